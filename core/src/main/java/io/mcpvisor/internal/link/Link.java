@@ -1,0 +1,65 @@
+package io.mcpvisor.internal.link;
+
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.wire.Message;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One life of a server, as its transport sees it: a process, or a session with a remote server. No
+ * method blocks.
+ */
+public interface Link {
+  /** Stands for the request that caused a message, where the transport cannot tell. */
+  long UNRELATED = -1;
+
+  /** Starts links. */
+  @FunctionalInterface
+  interface Launcher {
+    /** Returns at once. A failure to start comes as {@link Events#closed}. */
+    Link launch(ServerDefinition server, Events events);
+  }
+
+  /** A message on its way. */
+  @FunctionalInterface
+  interface Delivery {
+    /** Holds the message back if it can. True only if the server never had it and never will. */
+    boolean recall();
+  }
+
+  /**
+   * What a link reports, from any thread. It ends with one {@code closed}, then one {@code gone}.
+   */
+  interface Events {
+    /** The process runs. A remote server has no {@code pid}. */
+    void opened(@Nullable Long pid);
+
+    void received(Message message, long relatedRequest);
+
+    /** One request will get no reply, though the link lives on. */
+    void lost(long request, Loss loss);
+
+    /** A line of stderr, or of noise on stdout; masked and printable. */
+    void printed(String line);
+
+    void warned(String warning);
+
+    /** No more messages will pass. */
+    void closed(Cause cause);
+
+    /** Nothing of it is left, so the next one may start. */
+    void gone();
+  }
+
+  /** Queues a message, also before the link has opened. */
+  Delivery send(Message message);
+
+  /**
+   * Ends the link.
+   *
+   * @param gently whether the server is well enough to be given time to finish
+   */
+  void stop(boolean gently);
+
+  /** A cause in our words, with secrets masked and the server's last words added. */
+  Cause explain(String summary);
+}

@@ -1,0 +1,101 @@
+package io.mcpvisor.internal.process;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Linux's {@code /proc}. A survey reads only the processes that are new or ours. */
+final class ProcFileTable implements ProcessTable {
+  // Fields of /proc/PID/stat, counted from the one after the command's name.
+  private static final int STATE = 0;
+  private static final int PARENT = 1;
+  private static final int GROUP = 2;
+  private static final int THREADS = 17;
+  private static final int START_TIME = 19;
+
+  private long ownStartTime = -1;
+
+  @Override
+  public List<Row> read(Set<Long> strangers, Set<Long> known) throws IOException {
+    if (ownStartTime < 0) {
+      ownStartTime = Long.parseLong(stat("self")[START_TIME]);
+    }
+    String[] names = new File("/proc").list();
+    if (names == null) {
+      throw new IOException("/proc cannot be listed");
+    }
+    List<Row> rows = new ArrayList<>();
+    Set<Long> listed = new HashSet<>();
+    for (String name : names) {
+      if (Character.isDigit(name.charAt(0))) {
+        long pid = Long.parseLong(name);
+        listed.add(pid);
+        Row row = strangers.contains(pid) ? null : row(pid, name, known.contains(pid));
+        if (row != null) {
+          rows.add(row);
+        }
+      }
+    }
+    strangers.retainAll(listed);
+    return rows;
+  }
+
+  @Override
+  public Duration surveyInterval() {
+    return Duration.ofSeconds(1);
+  }
+
+  private @Nullable Row row(long pid, String name, boolean known) {
+    String[] stat;
+    try {
+      stat = stat(name);
+    } catch (IOException e) {
+      return null; // It ended between the listing and now.
+    }
+    // The first thread shows as a zombie while the others still hold the process's files.
+    if ("ZX".contains(stat[STATE]) && Integer.parseInt(stat[THREADS]) <= 1) {
+      return null;
+    }
+    boolean couldBeOurs = !known && Long.parseLong(stat[START_TIME]) >= ownStartTime;
+    return new Row(
+        pid,
+        Long.parseLong(stat[PARENT]),
+        Long.parseLong(stat[GROUP]),
+        couldBeOurs ? marker(name) : null);
+  }
+
+  private static String[] stat(String process) throws IOException {
+    String stat = text(process, "stat");
+    String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", START_TIME + 2);
+    if (fields.length <= START_TIME) {
+      throw new IOException("process " + process + " has ended");
+    }
+    return fields;
+  }
+
+  private static @Nullable String marker(String process) {
+    try {
+      String environment = '\0' + text(process, "environ") + '\0';
+      int name = environment.indexOf('\0' + MARKER + '=');
+      int value = name + MARKER.length() + 2;
+      return name < 0 ? null : environment.substring(value, environment.indexOf('\0', value));
+    } catch (IOException e) {
+      return null; // It is another user's.
+    }
+  }
+
+  private static String text(String process, String file) throws IOException {
+    try (InputStream in = new FileInputStream("/proc/" + process + "/" + file)) {
+      return new String(in.readNBytes(Integer.MAX_VALUE), ISO_8859_1);
+    }
+  }
+}

@@ -1,0 +1,17 @@
+package io.mcpvisor.internal.process;
+
+/** A process that we started, with its descendants. Every method may block briefly. */
+public interface ProcessTree {
+  Process root();
+
+  /** Whether any of its processes still runs. */
+  boolean isAlive();
+
+  /** Asks every process to end. */
+  void terminate();
+
+  void kill();
+
+  /** Forgets the tree, once it is gone. */
+  void release();
+}

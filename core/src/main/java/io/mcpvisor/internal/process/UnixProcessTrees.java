@@ -1,0 +1,246 @@
+package io.mcpvisor.internal.process;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.internal.process.ProcessTable.Row;
+import io.mcpvisor.internal.time.Daemons;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Trees on Linux and macOS. Each root leads a session of its own, so its descendants share its
+ * process group even after it dies. Some leave the group, as Playwright's browser does, so a survey
+ * also adopts the children of members and, on Linux, whatever carries the tree's marker.
+ */
+final class UnixProcessTrees implements ProcessTrees {
+  private final ProcessTable table;
+  private final List<String> newSession;
+  private final String markerPrefix =
+      ProcessHandle.current().pid()
+          + "-"
+          + Long.toHexString(ThreadLocalRandom.current().nextLong())
+          + "-";
+  private final Watchdog watchdog;
+
+  // Guarded by this.
+  private final Map<String, Tree> trees = new HashMap<>();
+  private final Set<Long> strangers = new HashSet<>();
+  private @Nullable Thread surveyor;
+  private long started;
+  private boolean closed;
+
+  UnixProcessTrees(ProcessTable table, Map<String, String> environment) {
+    this.table = table;
+    this.newSession = newSessionCommand(environment);
+    this.watchdog = new Watchdog(newSession, ProcessTable.MARKER + "=" + markerPrefix);
+  }
+
+  @Override
+  public ProcessTree start(ProcessBuilder command, boolean keepChildren) throws IOException {
+    Tree tree = plant(keepChildren);
+    try {
+      List<String> words = new ArrayList<>(newSession);
+      words.addAll(command.command());
+      if (!keepChildren) {
+        command.environment().put(ProcessTable.MARKER, tree.marker);
+      }
+      tree.sprout(command.command(words).start());
+      return tree;
+    } catch (IOException | RuntimeException e) {
+      tree.release();
+      throw e;
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    notifyAll();
+    watchdog.dismiss();
+  }
+
+  /** The tree and the watchdog come first, so that no process is ever unaccounted for. */
+  private synchronized Tree plant(boolean keepChildren) throws IOException {
+    if (closed) {
+      throw new IOException("mcpvisor is shutting down");
+    }
+    watchdog.ensureRunning();
+    if (surveyor == null) {
+      surveyor = Daemons.start("process survey", this::surveyUntilClosed);
+    }
+    Tree tree = new Tree(markerPrefix + ++started, keepChildren);
+    trees.put(tree.marker, tree);
+    return tree;
+  }
+
+  private synchronized void surveyUntilClosed() {
+    try {
+      while (!closed) {
+        wait(table.surveyInterval().toMillis());
+        if (!closed && !trees.isEmpty()) {
+          survey();
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void survey() {
+    Map<Long, Tree> owners = new HashMap<>();
+    for (Tree tree : trees.values()) {
+      tree.members.values().removeIf(member -> !member.isAlive());
+      tree.members.keySet().forEach(pid -> owners.put(pid, tree));
+    }
+    try {
+      assign(table.read(strangers, owners.keySet()), owners);
+    } catch (IOException e) {
+      // Out of descriptors or processes, most likely. What we knew before still holds.
+    }
+    brief();
+  }
+
+  private void assign(List<Row> rows, Map<Long, Tree> owners) {
+    Set<Long> pids = new HashSet<>();
+    Set<Long> groups = new HashSet<>();
+    for (Row row : rows) {
+      pids.add(row.pid());
+      groups.add(row.group());
+    }
+    // Rows come in no order, and each adoption can make others ours.
+    List<Row> unclaimed = new ArrayList<>(rows);
+    boolean adopted = true;
+    while (adopted) {
+      adopted = unclaimed.removeIf(row -> adopt(row, owners));
+    }
+    unclaimed.forEach(row -> strangers.add(row.pid()));
+    for (Tree tree : trees.values()) {
+      tree.members.keySet().retainAll(pids);
+      // An empty group's number may be given to a stranger.
+      tree.groups.removeIf(group -> !groups.contains(group) && !tree.members.containsKey(group));
+    }
+  }
+
+  private boolean adopt(Row row, Map<Long, Tree> owners) {
+    Tree owner = owners.get(row.pid());
+    if (owner == null) {
+      owner = trees.values().stream().filter(tree -> tree.claims(row)).findAny().orElse(null);
+    }
+    if (owner != null) {
+      owner.adopt(row);
+    }
+    return owner != null;
+  }
+
+  private void brief() {
+    Set<Long> targets = new TreeSet<>();
+    for (Tree tree : trees.values()) {
+      tree.groups.forEach(group -> targets.add(-group));
+      targets.addAll(tree.members.keySet());
+    }
+    watchdog.watch(targets);
+  }
+
+  /** The words that make a command lead a new session, which also takes its terminal away. */
+  private static List<String> newSessionCommand(Map<String, String> environment) {
+    String path = environment.getOrDefault("PATH", "");
+    Path setsid = CommandLookup.onPath("setsid", path);
+    Path perl = CommandLookup.onPath("perl", path + ":/usr/bin");
+    if (setsid != null) {
+      return List.of(setsid.toString());
+    } else if (perl != null) {
+      String script =
+          "use POSIX (); POSIX::setsid(); exec { $ARGV[0] } @ARGV; die \"$ARGV[0]: $!\\n\"";
+      return List.of(perl.toString(), "-e", script);
+    }
+    return List.of();
+  }
+
+  private final class Tree implements ProcessTree {
+    final String marker;
+    final boolean rootOnly;
+
+    /** A handle remembers its process's start time, so it never signals a reused number. */
+    final Map<Long, ProcessHandle> members = new HashMap<>();
+
+    final Set<Long> groups = new HashSet<>();
+    @Nullable Process root;
+
+    Tree(String marker, boolean rootOnly) {
+      this.marker = marker;
+      this.rootOnly = rootOnly;
+    }
+
+    void sprout(Process process) {
+      synchronized (UnixProcessTrees.this) {
+        root = process;
+        members.put(process.pid(), process.toHandle());
+        strangers.remove(process.pid());
+        if (!rootOnly) {
+          groups.add(process.pid());
+        }
+        brief();
+      }
+    }
+
+    boolean claims(Row row) {
+      return !rootOnly
+          && (groups.contains(row.group())
+              || members.containsKey(row.parent())
+              || marker.equals(row.marker()));
+    }
+
+    void adopt(Row row) {
+      if (!members.containsKey(row.pid())) {
+        ProcessHandle.of(row.pid()).ifPresent(process -> members.put(row.pid(), process));
+      }
+      if (!rootOnly && row.group() == row.pid()) {
+        groups.add(row.group());
+      }
+    }
+
+    @Override
+    public Process root() {
+      return requireNonNull(root);
+    }
+
+    @Override
+    public boolean isAlive() {
+      return !living().isEmpty();
+    }
+
+    @Override
+    public void terminate() {
+      living().forEach(ProcessHandle::destroy);
+    }
+
+    @Override
+    public void kill() {
+      living().forEach(ProcessHandle::destroyForcibly);
+    }
+
+    @Override
+    public void release() {
+      synchronized (UnixProcessTrees.this) {
+        trees.remove(marker);
+        brief();
+      }
+    }
+
+    private List<ProcessHandle> living() {
+      synchronized (UnixProcessTrees.this) {
+        survey();
+        return List.copyOf(members.values());
+      }
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package io.mcpvisor.internal.process;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A shell that outlives us and ends our processes if we are killed. It reads a pipe whose other end
+ * only we hold, so the end of that pipe is the news of our death. Not thread-safe.
+ */
+final class Watchdog {
+  /** Each line is the whole list of targets; a negative number is a process group. */
+  private static final String SCRIPT =
+      """
+      trap '' HUP INT TERM
+      PATH=/usr/bin:/bin:$PATH
+      while read -r line; do targets=$line; done
+      [ "$targets" = dismissed ] && exit
+      strike() {
+        for file in $(grep -lsF "$2" /proc/[0-9]*/environ); do
+          file=${file#/proc/}
+          targets="$targets ${file%/environ}"
+        done
+        for target in $targets; do kill -s "$1" -- "$target"; done
+      }
+      strike TERM "$1"
+      sleep 1
+      strike KILL "$1"
+      """;
+
+  private final List<String> command;
+  private Set<Long> targets = Set.of();
+  private @Nullable Process shell;
+
+  /** Also ends every process whose environment holds {@code marker}, where Linux shows it. */
+  Watchdog(List<String> newSession, String marker) {
+    command = new ArrayList<>(newSession);
+    command.addAll(List.of("/bin/sh", "-c", SCRIPT, "mcpvisor-watchdog", marker));
+  }
+
+  void ensureRunning() throws IOException {
+    if (shell == null || !shell.isAlive()) {
+      shell =
+          new ProcessBuilder(command)
+              .directory(new File("/"))
+              .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+              .redirectError(ProcessBuilder.Redirect.DISCARD)
+              .start();
+      tell(line(targets));
+    }
+  }
+
+  void watch(Set<Long> current) {
+    if (shell == null) {
+      return;
+    }
+    try {
+      ensureRunning();
+      if (!current.equals(targets)) {
+        tell(line(current));
+      }
+    } catch (IOException e) {
+      // It has just been killed. The next survey starts another and tells it the same.
+    }
+    targets = current;
+  }
+
+  /** Lets it go. It first ends whatever is still on its list. */
+  void dismiss() {
+    Process leaving = shell;
+    if (leaving == null) {
+      return;
+    }
+    try (OutputStream pipe = leaving.getOutputStream()) {
+      if (targets.isEmpty()) {
+        tell("dismissed");
+      }
+    } catch (IOException e) {
+      // It is gone already.
+    }
+    shell = null;
+    try {
+      leaving.waitFor(2, SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static String line(Set<Long> targets) {
+    return targets.stream().map(String::valueOf).collect(joining(" "));
+  }
+
+  private void tell(String line) throws IOException {
+    OutputStream pipe = requireNonNull(shell).getOutputStream();
+    pipe.write((line + '\n').getBytes(US_ASCII));
+    pipe.flush();
+  }
+}

@@ -1,0 +1,118 @@
+package io.mcpvisor.internal.settings;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.json.Json;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Masks the values of a server's secret-looking variables, arguments and URL parts. */
+public final class Secrets {
+  private static final String MASK = "***";
+
+  /** Masking anything shorter would garble the text and hide nothing. */
+  private static final int SHORTEST = 4;
+
+  private static final Pattern SECRET_NAME =
+      Pattern.compile(
+          "token(?!s|iz)|secret|passw|passphrase|credential|apikey|authorization|cookie|bearer"
+              + "|(^|[^a-z])(keys?|pass|pat|auth|dsn|sig|signature|jwt)($|[^a-z])|[a-z][_-]pwd$"
+              + "|(access|private|license)key");
+  private static final Pattern NAME_OF_A_PLACE = Pattern.compile("[_-](file|path|dir|sock)$");
+  private static final Pattern PLAIN_VALUE = Pattern.compile("(?i)true|false|none|null");
+  private static final Pattern WELL_KNOWN_TOKEN =
+      Pattern.compile(
+          "\\b(sk-|sk_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\\w.-]{16,}");
+  private static final Pattern ASSIGNMENT =
+      Pattern.compile(
+          "([\\w.-]++)\"?\\s*+[=:]\\s*+(?=\"([^\"]*)\"|'([^']*)'|((?:(?i:bearer|basic) )?[^\\s&;\"']+))");
+  private static final Pattern FLAG_AND_VALUE =
+      Pattern.compile("(?:^|\\s)--?([\\w-]++)\\s++(?=['\"]?([^\\s'\"-][^\\s'\"]*))");
+  private static final Pattern URL_LOGIN = Pattern.compile("://([^/\\s:@]*+)(?::([^/\\s]*))?@");
+
+  private final Set<String> found = new HashSet<>();
+  private final List<String> longestFirst;
+
+  public Secrets(ServerDefinition server, Map<String, String> inherited) {
+    inherited.forEach(this::inspect);
+    server.variables().forEach(this::inspect);
+    if (server.endpoint() instanceof Endpoint.Command command) {
+      command.env().forEach(this::inspect);
+      String previous = "";
+      for (String arg : command.args()) {
+        boolean isValueOfFlag =
+            previous.startsWith("-") && !previous.contains("=") && !arg.startsWith("--");
+        inspect(isValueOfFlag ? previous : "", arg);
+        previous = arg;
+      }
+    }
+    longestFirst =
+        found.stream().sorted(Comparator.comparingInt(secret -> -secret.length())).toList();
+  }
+
+  public String mask(String text) {
+    for (String secret : longestFirst) {
+      text = text.replace(secret, MASK);
+    }
+    return text;
+  }
+
+  private void inspect(String name, String value) {
+    addIfSecret(name, value);
+    for (Matcher m = ASSIGNMENT.matcher(value); m.find(); ) {
+      addIfSecret(
+          m.group(1),
+          requireNonNullElse(m.group(2), m.group(3) != null ? m.group(3) : "" + m.group(4)));
+    }
+    for (Matcher m = FLAG_AND_VALUE.matcher(value); m.find(); ) {
+      addIfSecret(m.group(1), m.group(2));
+    }
+    for (Matcher m = URL_LOGIN.matcher(value); m.find(); ) {
+      add(requireNonNullElse(m.group(2), m.group(1)));
+    }
+    for (Matcher m = WELL_KNOWN_TOKEN.matcher(value); m.find(); ) {
+      add(m.group());
+    }
+  }
+
+  private void addIfSecret(String name, String value) {
+    StringBuilder words = new StringBuilder();
+    for (int i = 0; i < name.length(); i++) {
+      if (i > 0
+          && Character.isUpperCase(name.charAt(i))
+          && Character.isLowerCase(name.charAt(i - 1))) {
+        words.append('_');
+      }
+      words.append(Character.toLowerCase(name.charAt(i)));
+    }
+    if (SECRET_NAME.matcher(words).find() && !NAME_OF_A_PLACE.matcher(words).find()) {
+      add(value);
+      add(value.replaceFirst("(?i)^(bearer|basic|token) +", ""));
+    }
+  }
+
+  /** Adds each form in which a program is likely to print the secret. Logs go line by line. */
+  private void add(String secret) {
+    for (String line : secret.lines().map(String::strip).toList()) {
+      if (line.length() >= SHORTEST && !PLAIN_VALUE.matcher(line).matches()) {
+        String inJson = Json.of(line).toString();
+        found.add(line);
+        found.add(inJson.substring(1, inJson.length() - 1));
+        found.add(URLEncoder.encode(line, UTF_8));
+        try {
+          found.add(URLDecoder.decode(line.replace("+", "%2B"), UTF_8));
+        } catch (IllegalArgumentException e) {
+          // It has a percent sign that escapes nothing, so it has no decoded form.
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,127 @@
+package io.mcpvisor.internal.settings;
+
+import io.mcpvisor.internal.json.Json;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * One thing that a user can change, under the name that config files and error messages use.
+ *
+ * @param <T> the type of its value
+ */
+public record Setting<T>(String name, Type type, T fallback) {
+  /** What a setting's value is written as. */
+  public enum Type {
+    DURATION,
+    SIZE,
+    /** A whole number from one. */
+    COUNT,
+    /** A whole number, where zero lifts the limit. */
+    COUNT_OR_UNLIMITED,
+    FLAG,
+    REPLAY
+  }
+
+  public static final Setting<Duration> START_TIMEOUT = seconds("startTimeout", 180);
+  public static final Setting<Duration> CALL_TIMEOUT = seconds("callTimeout", 300);
+  public static final Setting<Integer> MAX_TIMEOUT_FACTOR = count("maxTimeoutFactor", 12);
+  public static final Setting<Duration> WAIT_TIMEOUT = seconds("waitTimeout", 45);
+  public static final Setting<Duration> LIST_TIMEOUT = seconds("listTimeout", 5);
+  public static final Setting<Duration> STOP_TIMEOUT = seconds("stopTimeout", 5);
+
+  public static final Setting<Boolean> RESTART_ON_EXIT = flag("restartOnExit", true);
+  public static final Setting<Integer> MAX_RESTARTS =
+      new Setting<>("maxRestarts", Type.COUNT_OR_UNLIMITED, 0);
+  public static final Setting<Duration> RESTART_DELAY =
+      new Setting<>("restartDelay", Type.DURATION, Duration.ofMillis(250));
+  public static final Setting<Duration> MAX_RESTART_DELAY = seconds("maxRestartDelay", 30);
+  public static final Setting<Duration> STABLE_AFTER = seconds("stableAfter", 30);
+  public static final Setting<Integer> FAIL_AFTER = count("failAfter", 8);
+  public static final Setting<Duration> FAILED_RETRY_INTERVAL = seconds("failedRetryInterval", 300);
+  public static final Setting<Duration> START_COOLDOWN = seconds("startCooldown", 2);
+  public static final Setting<Replay> REPLAY =
+      new Setting<>("replay", Type.REPLAY, Replay.READ_ONLY);
+  public static final Setting<Boolean> RESTART_NOTICE = flag("restartNotice", true);
+
+  public static final Setting<Duration> PROBE_INTERVAL = seconds("probeInterval", 10);
+  public static final Setting<Duration> PROBE_TIMEOUT = seconds("probeTimeout", 10);
+  public static final Setting<Integer> PROBE_MISSES = count("probeMisses", 2);
+  public static final Setting<Duration> BUSY_GRACE = seconds("busyGrace", 120);
+
+  public static final Setting<Boolean> DISABLED = flag("disabled", false);
+  public static final Setting<Boolean> OPTIONAL = flag("optional", false);
+  public static final Setting<Boolean> KEEP_CHILDREN = flag("keepChildren", false);
+  public static final Setting<Boolean> INHERIT_PARENT_ENV = flag("inheritParentEnv", true);
+
+  public static final Setting<Integer> MAX_MESSAGE_SIZE = size("maxMessageSize", 64 << 20);
+  public static final Setting<Integer> MAX_NESTING = count("maxNesting", Json.DEFAULT_MAX_NESTING);
+  public static final Setting<Integer> MAX_CALLS = count("maxCalls", 1024);
+  public static final Setting<Integer> MAX_PAGES = count("maxPages", 100);
+  public static final Setting<Integer> MAX_TOOLS = count("maxTools", 10_000);
+  public static final Setting<Integer> MAX_STDERR = size("maxStderr", 3 << 10);
+
+  public static final Setting<Integer> MAX_PROCESSES = count("maxProcesses", 256);
+  public static final Setting<Integer> MAX_SESSIONS = count("maxSessions", 10_000);
+  public static final Setting<Duration> SESSION_TIMEOUT = seconds("sessionTimeout", 1800);
+  public static final Setting<Duration> DRAIN_TIMEOUT = seconds("drainTimeout", 5);
+  public static final Setting<Integer> MAX_LOG_SIZE = size("maxLogSize", 10 << 20);
+
+  public static final List<Setting<?>> OF_A_SERVER =
+      List.of(
+          START_TIMEOUT,
+          CALL_TIMEOUT,
+          MAX_TIMEOUT_FACTOR,
+          WAIT_TIMEOUT,
+          LIST_TIMEOUT,
+          STOP_TIMEOUT,
+          RESTART_ON_EXIT,
+          MAX_RESTARTS,
+          RESTART_DELAY,
+          MAX_RESTART_DELAY,
+          STABLE_AFTER,
+          FAIL_AFTER,
+          FAILED_RETRY_INTERVAL,
+          START_COOLDOWN,
+          REPLAY,
+          RESTART_NOTICE,
+          PROBE_INTERVAL,
+          PROBE_TIMEOUT,
+          PROBE_MISSES,
+          BUSY_GRACE,
+          DISABLED,
+          OPTIONAL,
+          KEEP_CHILDREN,
+          INHERIT_PARENT_ENV,
+          MAX_MESSAGE_SIZE,
+          MAX_NESTING,
+          MAX_CALLS,
+          MAX_PAGES,
+          MAX_TOOLS,
+          MAX_STDERR);
+
+  public static final List<Setting<?>> OF_THE_GATEWAY =
+      List.of(
+          MAX_MESSAGE_SIZE,
+          MAX_NESTING,
+          MAX_PROCESSES,
+          MAX_SESSIONS,
+          SESSION_TIMEOUT,
+          DRAIN_TIMEOUT,
+          MAX_LOG_SIZE);
+
+  private static Setting<Duration> seconds(String name, int seconds) {
+    return new Setting<>(name, Type.DURATION, Duration.ofSeconds(seconds));
+  }
+
+  private static Setting<Integer> count(String name, int fallback) {
+    return new Setting<>(name, Type.COUNT, fallback);
+  }
+
+  private static Setting<Integer> size(String name, int bytes) {
+    return new Setting<>(name, Type.SIZE, bytes);
+  }
+
+  private static Setting<Boolean> flag(String name, boolean fallback) {
+    return new Setting<>(name, Type.FLAG, fallback);
+  }
+}

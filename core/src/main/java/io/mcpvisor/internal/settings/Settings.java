@@ -1,0 +1,46 @@
+package io.mcpvisor.internal.settings;
+
+import io.mcpvisor.internal.text.Units;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The settings that a user has written, by name. All others have their defaults. */
+public record Settings(Map<String, Object> written) {
+  public static final Settings DEFAULTS = new Settings(Map.of());
+
+  public Settings {
+    written = Map.copyOf(written);
+  }
+
+  @SuppressWarnings("unchecked") // Only with() adds values, and it takes the setting's type.
+  public <T> T get(Setting<T> setting) {
+    return (T) written.getOrDefault(setting.name(), setting.fallback());
+  }
+
+  public long millis(Setting<Duration> setting) {
+    return get(setting).toMillis();
+  }
+
+  public boolean has(Setting<?> setting) {
+    return written.containsKey(setting.name());
+  }
+
+  public <T> Settings with(Setting<T> setting, T value) {
+    Map<String, Object> changed = new HashMap<>(written);
+    changed.put(setting.name(), value);
+    return new Settings(changed);
+  }
+
+  /** A limit and the setting that moves it, for a message: "45 s (the setting waitTimeout)". */
+  public String describe(Setting<?> setting) {
+    Object value = get(setting);
+    String amount =
+        switch (setting.type()) {
+          case DURATION -> Units.duration((Duration) value);
+          case SIZE -> Units.size((Integer) value);
+          default -> value.toString();
+        };
+    return amount + " (the setting " + setting.name() + ")";
+  }
+}

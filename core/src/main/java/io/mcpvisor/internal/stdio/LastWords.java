@@ -1,0 +1,74 @@
+package io.mcpvisor.internal.stdio;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.process.CommandLookup;
+import io.mcpvisor.internal.settings.Secrets;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.LineReader;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+
+/** The end of a process's stderr, masked and printable, and the story of its exit. Thread-safe. */
+final class LastWords {
+  private static final int LONGEST_LINE = 2000;
+
+  /** The signals whose numbers Linux and macOS agree on. */
+  private static final Map<Integer, String> SIGNALS =
+      Map.of(
+          1, "SIGHUP", 2, "SIGINT", 3, "SIGQUIT", 4, "SIGILL", 5, "SIGTRAP", 6, "SIGABRT", 9,
+          "SIGKILL", 11, "SIGSEGV", 13, "SIGPIPE", 15, "SIGTERM");
+
+  private final Secrets secrets;
+  private final int maxChars;
+  private final Deque<String> lines = new ArrayDeque<>();
+  private int chars;
+
+  LastWords(Secrets secrets, int maxChars) {
+    this.secrets = secrets;
+    this.maxChars = maxChars;
+  }
+
+  /** Keeps a line of stderr, and returns it as it may be shown. */
+  String add(LineReader.Line line) {
+    String text =
+        clean(
+            line instanceof LineReader.Whole whole
+                ? new String(whole.bytes(), UTF_8)
+                : ((LineReader.Dropped) line).head());
+    if (!text.isEmpty()) {
+      keep(Text.shorten(text, Math.max(maxChars, 4)));
+    }
+    return text;
+  }
+
+  /** Masks before it cuts, so that no cut leaves half a secret standing. */
+  String clean(String text) {
+    return Text.shorten(secrets.mask(Text.printable(secrets.mask(text))), LONGEST_LINE)
+        .stripTrailing();
+  }
+
+  synchronized String tail() {
+    return String.join("\n", lines);
+  }
+
+  /** The JDK, like a shell, reports death by a signal as 128 plus its number. */
+  Cause exit(int code) {
+    String signal = CommandLookup.WINDOWS ? null : SIGNALS.get(code - 128);
+    String summary =
+        signal == null
+            ? "it exited with code " + code
+            : "it was killed by " + signal + " (exit code " + code + ")";
+    return new Cause(summary, code, signal, tail());
+  }
+
+  private synchronized void keep(String line) {
+    lines.add(line);
+    chars += line.length();
+    while (chars > maxChars) {
+      chars -= lines.remove().length();
+    }
+  }
+}

@@ -1,0 +1,194 @@
+package io.mcpvisor.internal.stdio;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Link;
+import io.mcpvisor.internal.time.Daemons;
+import io.mcpvisor.internal.wire.ByteBudget;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes messages to a process, on a thread of its own because a pipe can be full. It counts the
+ * bytes that it hands over, so that after a death it can tell which messages the server never had.
+ */
+final class StdinWriter {
+  /** POSIX writes this much to a pipe whole or not at all. */
+  private static final int ATOMIC_WRITE = 512;
+
+  private static final int CHUNK = 64 << 10;
+  private static final byte[] LAST_BRACE = {'}', '\n'};
+
+  private final long maxQueued;
+  private final ByteBudget budget;
+  private final Runnable onBrokenPipe;
+
+  // Guarded by this.
+  private final Set<Parcel> queue = new LinkedHashSet<>();
+  private @Nullable PipeGauge gauge;
+  private boolean closing;
+  private boolean sealed;
+  private boolean writing;
+
+  /** At least as many bytes as the server has read. */
+  private long offered;
+
+  StdinWriter(int maxCalls, ByteBudget budget, Runnable onBrokenPipe) {
+    // Every call and its cancellation, and ample room for probes and answers.
+    this.maxQueued = 2L * maxCalls + 1024;
+    this.budget = budget;
+    this.onBrokenPipe = onBrokenPipe;
+  }
+
+  synchronized Link.Delivery send(Json message) {
+    Parcel parcel = new Parcel(message);
+    if (!sealed && queue.size() < maxQueued) {
+      budget.take(parcel.size);
+      queue.add(parcel);
+      notifyAll();
+    }
+    return parcel;
+  }
+
+  void start(String server, Process process) {
+    PipeGauge opened = PipeGauge.onStdinOf(process);
+    synchronized (this) {
+      gauge = opened;
+    }
+    Daemons.start(server + " stdin", () -> writeAll(process.getOutputStream()));
+  }
+
+  /** Lets the server see the end of its input. */
+  synchronized void closeWhenWritten() {
+    closing = true;
+    closeGauge();
+    notifyAll();
+  }
+
+  /**
+   * Writes no more.
+   *
+   * @param readersAreGone whether what is still in the pipe is sure to stay unread
+   */
+  synchronized void seal(boolean readersAreGone) {
+    sealed = true;
+    List.copyOf(queue).forEach(Parcel::recall);
+    notifyAll();
+    try {
+      // With no reader a write under way fails at once, and corrects the count.
+      for (int i = 0; readersAreGone && writing && i < 10; i++) {
+        wait(5);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    if (readersAreGone && gauge != null) {
+      offered -= gauge.unread();
+    }
+    closeGauge();
+  }
+
+  private void closeGauge() {
+    if (gauge != null) {
+      gauge.close();
+      gauge = null;
+    }
+  }
+
+  private void writeAll(OutputStream pipe) {
+    try (pipe) {
+      for (Json message; (message = next()) != null; ) {
+        write(pipe, message);
+      }
+    } catch (IOException | InterruptedException e) {
+      onBrokenPipe.run();
+    }
+  }
+
+  private synchronized @Nullable Json next() throws InterruptedException {
+    while (queue.isEmpty() && !closing && !sealed) {
+      wait();
+    }
+    if (queue.isEmpty()) {
+      return null;
+    }
+    Parcel parcel = queue.iterator().next();
+    Json message = requireNonNull(parcel.message);
+    parcel.leaveQueue();
+    parcel.end = offered + parcel.size;
+    return message;
+  }
+
+  /** The closing brace goes in an atomic write: if that fails, no whole message got through. */
+  private void write(OutputStream pipe, Json message) throws IOException {
+    int size = message.size();
+    if (size < ATOMIC_WRITE) {
+      ByteBuffer line = ByteBuffer.wrap(new byte[size + 1]);
+      message.writeTo(line::put);
+      offer(pipe, line.put((byte) '\n').array(), size + 1);
+      return;
+    }
+    InputStream text = message.stream();
+    byte[] chunk = new byte[Math.min(size, CHUNK)];
+    for (int left = size - 1; left > 0; left -= chunk.length) {
+      offer(pipe, chunk, text.readNBytes(chunk, 0, Math.min(left, chunk.length)));
+    }
+    offer(pipe, LAST_BRACE, LAST_BRACE.length);
+  }
+
+  private void offer(OutputStream pipe, byte[] bytes, int length) throws IOException {
+    synchronized (this) {
+      if (sealed) {
+        throw new IOException("the link is closed");
+      }
+      offered += length;
+      writing = true;
+    }
+    boolean written = false;
+    try {
+      pipe.write(bytes, 0, length);
+      pipe.flush();
+      written = true;
+    } finally {
+      synchronized (this) {
+        offered -= !written && length <= ATOMIC_WRITE ? length : 0;
+        writing = false;
+      }
+    }
+  }
+
+  private final class Parcel implements Link.Delivery {
+    final int size;
+    @Nullable Json message;
+
+    /** Where in the stream its closing brace ends; negative until it is written. */
+    long end = -1;
+
+    Parcel(Json message) {
+      this.message = message;
+      this.size = message.size();
+    }
+
+    @Override
+    public boolean recall() {
+      synchronized (StdinWriter.this) {
+        leaveQueue();
+        return end < 0 || (sealed && offered < end);
+      }
+    }
+
+    void leaveQueue() {
+      if (queue.remove(this)) {
+        budget.release(size);
+      }
+      message = null;
+    }
+  }
+}

@@ -1,0 +1,110 @@
+package io.mcpvisor.internal.stdio;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.link.Link;
+import io.mcpvisor.internal.process.CommandLookup;
+import io.mcpvisor.internal.process.ProcessTree;
+import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.Secrets;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.wire.ByteBudget;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import java.util.regex.Pattern;
+
+/** Starts servers as processes. Thread-safe. */
+public final class StdioLauncher implements Link.Launcher, AutoCloseable {
+  /** What a server gets with {@code inheritParentEnv: false}: path, home, user, locale, proxies. */
+  private static final Pattern BASIC_VARIABLE =
+      Pattern.compile(
+          "(?i)PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LANGUAGE|LC_\\w+|(HTTPS?|ALL|NO)_PROXY"
+              + "|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|TE?MP|USERNAME|USERPROFILE"
+              + "|HOMEDRIVE|HOMEPATH|(LOCAL)?APPDATA|PROGRAMFILES|PROCESSOR_ARCHITECTURE");
+
+  private final ProcessTrees trees;
+  private final Map<String, String> environment;
+  private final ByteBudget budget;
+  private final Settings limits;
+  private final Semaphore places;
+
+  public StdioLauncher(
+      ProcessTrees trees, Map<String, String> environment, ByteBudget budget, Settings limits) {
+    this.trees = trees;
+    this.environment = environment;
+    this.budget = budget;
+    this.limits = limits;
+    this.places = new Semaphore(limits.get(Setting.MAX_PROCESSES));
+  }
+
+  @Override
+  public Link launch(ServerDefinition server, Link.Events events) {
+    StdioLink link = new StdioLink(server, this, new Secrets(server, environment), budget, events);
+    link.begin();
+    return link;
+  }
+
+  @Override
+  public void close() {
+    trees.close();
+  }
+
+  /** Blocks. What it throws has the cause and the cure, in words for the user. */
+  ProcessTree spawn(ServerDefinition server) throws IOException {
+    if (!places.tryAcquire()) {
+      throw new IOException(
+          "the number of server processes is at its limit of "
+              + limits.describe(Setting.MAX_PROCESSES));
+    }
+    try {
+      return trees.start(command(server), server.settings().get(Setting.KEEP_CHILDREN));
+    } catch (IOException e) {
+      places.release();
+      throw e;
+    } catch (IllegalArgumentException e) {
+      places.release();
+      throw new IOException(
+          "its command or environment has text that the system refuses: " + e.getMessage(), e);
+    }
+  }
+
+  void release(ProcessTree tree) {
+    tree.release();
+    places.release();
+  }
+
+  private ProcessBuilder command(ServerDefinition server) throws IOException {
+    Endpoint.Command command = (Endpoint.Command) server.endpoint();
+    Path folder = requireNonNullElse(command.cwd(), Path.of("")).toAbsolutePath();
+    if (!Files.isDirectory(folder)) {
+      throw new IOException(
+          "its working folder " + folder + " does not exist. Create it, or correct \"cwd\".");
+    }
+    Map<String, String> wanted = new HashMap<>(environment);
+    if (!server.settings().get(Setting.INHERIT_PARENT_ENV)) {
+      wanted.keySet().removeIf(name -> !BASIC_VARIABLE.matcher(name).matches());
+    }
+    ProcessBuilder builder = new ProcessBuilder().directory(folder.toFile());
+    // An inherited value that is left alone keeps its bytes, even those that Java cannot decode.
+    Map<String, String> actual = builder.environment();
+    actual.keySet().removeIf(name -> !wanted.containsKey(name));
+    wanted
+        .entrySet()
+        .removeIf(variable -> variable.getValue().equals(actual.get(variable.getKey())));
+    actual.putAll(wanted);
+    actual.putAll(command.env());
+
+    List<String> words = new ArrayList<>(command.args());
+    words.add(0, CommandLookup.find(command.program(), actual, folder).toString());
+    return builder.command(words);
+  }
+}

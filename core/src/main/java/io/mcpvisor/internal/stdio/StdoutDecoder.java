@@ -1,0 +1,160 @@
+package io.mcpvisor.internal.stdio;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.json.JsonException;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.link.Link;
+import io.mcpvisor.internal.link.Loss;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.wire.BrokenReply;
+import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.LineReader;
+import io.mcpvisor.internal.wire.Message;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Finds the messages among all that real servers print on stdout. */
+final class StdoutDecoder {
+  /** How many places in one line are tried as the start of a message. */
+  private static final int MAX_ATTEMPTS = 64;
+
+  private static final Set<String> SERVER_REQUESTS =
+      Set.of("ping", "sampling/createMessage", "elicitation/create", "roots/list");
+
+  private final Settings settings;
+  private final ByteBudget budget;
+  private final Link.Events events;
+  private final Consumer<String> noise;
+
+  StdoutDecoder(Settings settings, ByteBudget budget, Link.Events events, Consumer<String> noise) {
+    this.settings = settings;
+    this.budget = budget;
+    this.events = events;
+    this.noise = noise;
+  }
+
+  void decode(LineReader.Line line) {
+    if (line instanceof LineReader.Dropped dropped) {
+      String why =
+          dropped.tooLong()
+              ? "is larger than " + settings.describe(Setting.MAX_MESSAGE_SIZE)
+              : budget.refusal();
+      events.warned("dropped a line of stdout that " + why);
+      failItsRequest(dropped.head(), dropped.tail(), why);
+    } else {
+      decode(((LineReader.Whole) line).bytes());
+    }
+  }
+
+  private void decode(byte[] line) {
+    int done = 0;
+    String problem = null;
+    int at = nextOpening(line, 0);
+    for (int failures = 0;
+        at < line.length && failures < MAX_ATTEMPTS;
+        at = nextOpening(line, at)) {
+      int end = at + 1;
+      try {
+        Json value = Json.parseFirst(line, at, settings.get(Setting.MAX_NESTING));
+        end = at + value.size();
+        boolean afterText = !isBlank(line, done, at);
+        // Text with no line end runs into the next message, which then ends the line.
+        if ((!afterText || isBlank(line, end, line.length)) && deliver(value, afterText)) {
+          report(line, done, at);
+          done = end;
+          problem = null;
+        }
+      } catch (JsonException | Message.Malformed e) {
+        if (failures++ == 0 && done == 0 && decodeIfNotUtf8(line)) {
+          return;
+        }
+        problem = requireNonNullElse(problem, e.getMessage());
+      }
+      at = end;
+    }
+    report(line, done, line.length);
+    if (done == 0 && !isBlank(line, 0, line.length)) {
+      int tail = Math.max(0, line.length - LineReader.END_SIZE);
+      failItsRequest(
+          text(line, 0, line.length),
+          text(line, tail, line.length),
+          "cannot be read: " + requireNonNullElse(problem, "other text cut into it"));
+    }
+  }
+
+  /** A server that prints in a legacy code page loses a few letters, not its reply. */
+  private boolean decodeIfNotUtf8(byte[] line) {
+    try {
+      UTF_8.newDecoder().decode(ByteBuffer.wrap(line));
+      return false;
+    } catch (CharacterCodingException e) {
+      decode(new String(line, UTF_8).getBytes(UTF_8));
+      return true;
+    }
+  }
+
+  private boolean deliver(Json value, boolean afterText) throws Message.Malformed {
+    boolean delivered = false;
+    for (Json item : value.isArray() ? value.items() : List.of(value)) {
+      Message message = Message.of(item);
+      // Such a request behind text is the server logging what we sent it.
+      if (!afterText || !message.isRequest() || SERVER_REQUESTS.contains(message.method())) {
+        events.received(message, Link.UNRELATED);
+        delivered = true;
+      }
+    }
+    return delivered;
+  }
+
+  private void failItsRequest(String head, String tail, String why) {
+    BrokenReply.idOf(head, tail)
+        .ifPresent(
+            id ->
+                events.lost(id, new Loss(Loss.Kind.UNUSABLE_REPLY, Cause.of("its reply " + why))));
+  }
+
+  private void report(byte[] line, int start, int end) {
+    if (!isBlank(line, start, end)) {
+      noise.accept("(stdout) " + text(line, start, end));
+    }
+  }
+
+  /** Where the next object with a member, or an array of such, starts. */
+  private static int nextOpening(byte[] line, int from) {
+    for (int i = from; i < line.length; i++) {
+      if (line[i] == '{' || line[i] == '[') {
+        int next = skipBlanks(line, i + 1, line.length);
+        if (next < line.length && line[next] == (line[i] == '{' ? '"' : '{')) {
+          return i;
+        }
+      }
+    }
+    return line.length;
+  }
+
+  private static boolean isBlank(byte[] line, int start, int end) {
+    return skipBlanks(line, start, end) == end;
+  }
+
+  /** Skips spaces, carriage returns and the three bytes of a byte order mark. */
+  private static int skipBlanks(byte[] line, int from, int end) {
+    for (; from < end; from++) {
+      int b = line[from] & 0xFF;
+      if (b > ' ' && b != 0xEF && b != 0xBB && b != 0xBF) {
+        break;
+      }
+    }
+    return from;
+  }
+
+  private static String text(byte[] line, int start, int end) {
+    return new String(line, start, Math.min(end - start, LineReader.END_SIZE), UTF_8);
+  }
+}

@@ -1,0 +1,65 @@
+package io.mcpvisor.internal.supervision;
+
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.wire.Message;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One request to a server, from when it is made until its one outcome. */
+public final class Call {
+  final Caller caller;
+  final CallListener listener;
+  final long timeout;
+  private final Consumer<Call> onCancel;
+
+  // The rest belongs to Calls.
+  Message request;
+  Connection.@Nullable Request sent;
+  long sentAt;
+  long deadline;
+
+  /** Progress moves the deadline, but not past this. */
+  long finalDeadline;
+
+  /** What the caller has been asked and has not answered. The clock stands still meanwhile. */
+  final List<CompletableFuture<Message>> openQuestions = new ArrayList<>(0);
+
+  long pausedAt;
+  int resends;
+  int roundTrips;
+
+  /** The server has asked for input, and the call is with its caller. */
+  boolean betweenRounds;
+
+  /** Why its first run ended, once it is being replayed. */
+  @Nullable Cause replayedAfter;
+
+  volatile String cancelReason = "";
+
+  Call(
+      Message request,
+      Caller caller,
+      CallListener listener,
+      Duration timeout,
+      Consumer<Call> onCancel) {
+    this.request = request;
+    this.caller = caller;
+    this.listener = listener;
+    this.timeout = timeout.toMillis();
+    this.onCancel = onCancel;
+  }
+
+  /** Tells the server, and drops whatever it still sends. Does nothing once the call has ended. */
+  public void cancel(String reason) {
+    cancelReason = reason;
+    onCancel.accept(this);
+  }
+
+  boolean isPaused() {
+    return !openQuestions.isEmpty();
+  }
+}

@@ -1,0 +1,366 @@
+package io.mcpvisor.internal.supervision;
+
+import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.link.Link;
+import io.mcpvisor.internal.link.Loss;
+import io.mcpvisor.internal.settings.Replay;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.supervision.Outcome.Reason;
+import io.mcpvisor.internal.text.Units;
+import io.mcpvisor.internal.time.Alarm;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.time.Serial;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.Message;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The calls of one server that have not ended: those that wait, unsent, and those that run. */
+final class Calls {
+  /** What the table needs from the supervisor. */
+  interface Owner {
+    Status status();
+
+    Catalog catalog();
+
+    /** A call waits, and the server takes none. */
+    void demand();
+  }
+
+  /** Requests that change nothing, by the protocol's own word. */
+  private static final Set<String> READS =
+      Set.of("resources/read", "prompts/get", "completion/complete");
+
+  /** How often a call may miss a process that died before reading it. */
+  private static final int MAX_RESENDS = 3;
+
+  private final Clock clock;
+  private final Settings settings;
+  private final Owner owner;
+  private final Serial serial;
+  private final Alarm expiry;
+  private final RestartNotices notices;
+  private final Abandoned abandoned;
+
+  /** Every call, in the order made. One that is neither sent nor between rounds waits. */
+  private final Set<Call> open = new LinkedHashSet<>();
+
+  /** Null while the server takes no calls. */
+  private @Nullable Peer peer;
+
+  Calls(Context context, Owner owner) {
+    this.clock = context.clock();
+    this.settings = context.settings();
+    this.serial = context.serial();
+    this.owner = owner;
+    this.expiry = context.alarm(this::expire);
+    this.notices = new RestartNotices(clock.now());
+    this.abandoned = new Abandoned(clock, settings.get(Setting.MAX_CALLS));
+  }
+
+  void add(Call call) {
+    boolean full = open.size() >= settings.get(Setting.MAX_CALLS);
+    open.add(call);
+    if (full) {
+      fail(
+          call,
+          Reason.OVERLOADED,
+          false,
+          Cause.of(
+              "its calls waiting or running are at the limit of "
+                  + settings.describe(Setting.MAX_CALLS)));
+    } else {
+      submit(call);
+    }
+  }
+
+  void cancel(Call call) {
+    if (open.contains(call)) {
+      long graceEnds = clock.millis() + settings.millis(Setting.BUSY_GRACE);
+      abandon(call, call.cancelReason, Math.min(call.deadline, graceEnds));
+      end(call, new Outcome.Cancelled());
+    }
+  }
+
+  /** Sends the calls that wait, and from now on each new one. */
+  void resume(Peer ready) {
+    peer = ready;
+    waiting().forEach(call -> send(call, ready));
+  }
+
+  /** Lets new calls wait. Those that run go on until their connection tells what became of them. */
+  void hold() {
+    peer = null;
+  }
+
+  /** A process that had served is gone, with all that it knew. */
+  void processReplaced() {
+    notices.processReplaced(clock.now());
+  }
+
+  boolean anyWaits() {
+    return !waiting().isEmpty();
+  }
+
+  void failWaiting(Cause cause) {
+    waiting().forEach(call -> fail(call, Reason.UNAVAILABLE, false, cause));
+  }
+
+  /** Ends every call, for a supervisor that will never serve again. */
+  void failAll(Cause cause) {
+    List.copyOf(open).forEach(call -> fail(call, Reason.UNAVAILABLE, call.sent != null, cause));
+    expiry.clear();
+  }
+
+  /** Until when the calls excuse a silence: a server with one thread is mute while it works. */
+  long shieldUntil(Liveness.Silence silence) {
+    long until = abandoned.shieldUntil(silence);
+    for (Call call : open) {
+      if (call.sent != null && call.sentAt < silence.firstMissAt()) {
+        long own = call.isPaused() ? Long.MAX_VALUE : call.deadline;
+        boolean isLongPoll = silence.lastAnsweredProbe() > call.sent.id;
+        until =
+            Math.max(
+                until,
+                isLongPoll
+                    ? Math.min(own, silence.since() + settings.millis(Setting.BUSY_GRACE))
+                    : own);
+      }
+    }
+    return until;
+  }
+
+  /**
+   * The call that made the server send a request or a log message. Where the transport does not
+   * say, it is known only while one session alone has calls open or just abandoned.
+   */
+  @Nullable Call causeOf(long relatedRequest) {
+    Call latest = null;
+    for (Call call : open) {
+      if (call.sent == null
+          || (relatedRequest != Link.UNRELATED && call.sent.id != relatedRequest)) {
+        continue;
+      } else if (latest != null && latest.caller.session() != call.caller.session()) {
+        return null;
+      }
+      latest = call;
+    }
+    boolean inDoubt =
+        relatedRequest == Link.UNRELATED
+            && latest != null
+            && abandoned.involvesOtherThan(latest.caller.session());
+    return inDoubt ? null : latest;
+  }
+
+  /** Puts a server's request to a call's caller. The call's clock stops until the answer. */
+  CompletableFuture<Message> ask(Call call, Message request) {
+    String lacking = call.caller.lacks(request);
+    if (lacking != null) {
+      return CompletableFuture.completedFuture(
+          Message.error(
+              request.id(),
+              ErrorCode.METHOD_NOT_FOUND,
+              "The client that made this call does not support " + lacking + "."));
+    }
+    if (!call.isPaused()) {
+      call.pausedAt = clock.millis();
+    }
+    CompletableFuture<Message> answer = call.listener.asked(request);
+    call.openQuestions.add(answer);
+    answer.whenComplete((reply, cancelled) -> serial.execute(() -> answered(call, answer)));
+    return answer;
+  }
+
+  private void answered(Call call, CompletableFuture<Message> answer) {
+    if (call.openQuestions.removeIf(question -> question == answer) && !call.isPaused()) {
+      long pause = clock.millis() - call.pausedAt;
+      call.finalDeadline += pause;
+      setDeadline(call, call.deadline + pause);
+    }
+  }
+
+  private void submit(Call call) {
+    call.sent = null;
+    if (peer != null) {
+      send(call, peer);
+    } else {
+      setDeadline(call, clock.millis() + settings.millis(Setting.WAIT_TIMEOUT));
+      owner.demand();
+    }
+  }
+
+  private void send(Call call, Peer to) {
+    if (call.request.is("tools/call")) {
+      notices.toolCalled(call.caller.history());
+    }
+    call.sentAt = clock.millis();
+    call.finalDeadline =
+        call.sentAt + call.timeout * Math.min(settings.get(Setting.MAX_TIMEOUT_FACTOR), 1 << 20);
+    setDeadline(call, call.sentAt + call.timeout);
+    call.sent =
+        to.forward(
+            call.request,
+            call.caller,
+            new Connection.Awaiter() {
+              @Override
+              public void replied(Message reply) {
+                Calls.this.replied(call, reply);
+              }
+
+              @Override
+              public void lost(Loss loss) {
+                Calls.this.lost(call, loss);
+              }
+
+              @Override
+              public void progressed(Message progress) {
+                long now = call.isPaused() ? call.pausedAt : clock.millis();
+                call.deadline = Math.min(now + call.timeout, call.finalDeadline);
+                call.listener.notified(progress);
+              }
+            });
+  }
+
+  private void replied(Call call, Message reply) {
+    call.sent = null;
+    boolean needsInput = reply.result().get("resultType").text().equals("input_required");
+    if (needsInput && !call.caller.takesRoundTrips()) {
+      RoundTrip.make(this, serial, call, reply.result());
+      return;
+    }
+    boolean isToolResult = call.request.is("tools/call") && !reply.isError() && !needsInput;
+    boolean stateLost = isToolResult && notices.isOwed(call.caller.history());
+    end(call, new Outcome.Answered(reply, stateLost && settings.get(Setting.RESTART_NOTICE)));
+  }
+
+  /** Sends a call again with the input that the server asked for, unless it has ended. */
+  void retry(Call call, Message request) {
+    if (open.contains(call)) {
+      call.request = request;
+      submit(call);
+    }
+  }
+
+  private void lost(Call call, Loss loss) {
+    call.sent = null;
+    withdrawQuestions(call);
+    if (loss.kind() == Loss.Kind.UNDELIVERED && call.resends++ < MAX_RESENDS) {
+      submit(call);
+    } else if (loss.kind() == Loss.Kind.UNDELIVERED) {
+      fail(call, Reason.UNAVAILABLE, false, loss.cause());
+    } else if (loss.kind() == Loss.Kind.UNUSABLE_REPLY) {
+      fail(call, Reason.UNUSABLE_REPLY, true, loss.cause());
+    } else if (call.replayedAfter == null && isSafeToReplay(call.request)) {
+      call.replayedAfter = loss.cause();
+      submit(call);
+    } else {
+      fail(call, Reason.DIED, true, loss.cause());
+    }
+  }
+
+  private boolean isSafeToReplay(Message request) {
+    Replay replay = settings.get(Setting.REPLAY);
+    if (!replay.enabled() || !request.is("tools/call")) {
+      return replay.enabled() && READS.contains(request.method());
+    }
+    String tool = request.params().get("name").text();
+    Json definition = owner.catalog().entries(Listing.TOOLS).getOrDefault(tool, Json.MISSING);
+    return replay.tools().contains(tool)
+        || definition.get("annotations").get("readOnlyHint").isTrue();
+  }
+
+  private void setDeadline(Call call, long millis) {
+    call.deadline = millis;
+    expiry.ringBy(millis);
+  }
+
+  private void expire() {
+    long now = clock.millis();
+    for (Call call : List.copyOf(open)) {
+      if (call.isPaused()) {
+        continue;
+      }
+      if (call.deadline > now) {
+        expiry.ringBy(call.deadline);
+      } else if (call.sent == null) {
+        fail(call, Reason.UNAVAILABLE, false, waitedInVain());
+      } else {
+        Cause cause = timedOut(call, now);
+        fail(call, Reason.TIMEOUT, abandon(call, cause.summary(), now), cause);
+      }
+    }
+  }
+
+  private Cause waitedInVain() {
+    Status status = owner.status();
+    String summary =
+        "it was still " + status.state() + " after " + settings.describe(Setting.WAIT_TIMEOUT);
+    Status.Incident last = status.lastFailure();
+    if (last == null || !status.state().isFault()) {
+      return Cause.of(summary);
+    }
+    Cause cause = last.cause();
+    return new Cause(
+        summary + ", because " + cause.summary(), cause.exitCode(), cause.signal(), cause.stderr());
+  }
+
+  private Cause timedOut(Call call, long now) {
+    String limit =
+        call.timeout == settings.millis(Setting.CALL_TIMEOUT)
+            ? settings.describe(Setting.CALL_TIMEOUT)
+            : Units.duration(Duration.ofMillis(call.timeout));
+    boolean renewed = now >= call.finalDeadline && call.finalDeadline > call.sentAt + call.timeout;
+    String times =
+        renewed
+            ? ", renewed by progress to a factor of "
+                + settings.describe(Setting.MAX_TIMEOUT_FACTOR)
+            : "";
+    return Cause.of("it timed out with no answer in " + limit + times + ", and was told to cancel");
+  }
+
+  /** Stops a call at the server, and returns whether the server may have had it. */
+  private boolean abandon(Call call, String reason, long shieldsUntil) {
+    Connection.Request sent = call.sent;
+    boolean delivered = sent != null && sent.cancel(reason);
+    if (sent != null && delivered) {
+      abandoned.add(call, sent, shieldsUntil);
+    }
+    return delivered;
+  }
+
+  void fail(Call call, Reason reason, boolean mayHaveRun, Cause cause) {
+    boolean ranBefore = call.replayedAfter != null || call.roundTrips > 0;
+    end(
+        call,
+        new Outcome.Failed(reason, mayHaveRun || ranBefore, cause, owner.status(), clock.now()));
+  }
+
+  /** The one place where a call ends. */
+  void end(Call call, Outcome outcome) {
+    if (open.remove(call)) {
+
+      withdrawQuestions(call);
+      call.listener.ended(outcome);
+    }
+  }
+
+  private static void withdrawQuestions(Call call) {
+    if (call.isPaused()) {
+      List<CompletableFuture<Message>> questions = List.copyOf(call.openQuestions);
+      call.openQuestions.clear();
+      questions.forEach(question -> question.cancel(false));
+    }
+  }
+
+  private List<Call> waiting() {
+    return open.stream().filter(call -> call.sent == null && !call.betweenRounds).toList();
+  }
+}

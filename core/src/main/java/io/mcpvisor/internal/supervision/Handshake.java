@@ -1,0 +1,181 @@
+package io.mcpvisor.internal.supervision;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.internal.catalog.Greeting;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.time.Alarm;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.Product;
+import io.mcpvisor.internal.wire.RequestMeta;
+import io.mcpvisor.internal.wire.Revision;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Learns which revision a server speaks, and what it offers.
+ *
+ * <p>A server of unknown age is first sent {@code server/discover}. An old one refuses, ignores or
+ * dies of that, so after an error or a short silence {@code initialize} follows. A new one may just
+ * be slow to start: if it refuses {@code initialize}, its late answer to the probe counts.
+ */
+final class Handshake {
+  /** What we can pass on to a client. Roots are left out: a shared server has many clients. */
+  static final Json CAPABILITIES =
+      Json.object("sampling", Json.object("tools", Json.EMPTY_OBJECT))
+          .with(
+              "elicitation", Json.object("form", Json.EMPTY_OBJECT).with("url", Json.EMPTY_OBJECT));
+
+  private static final Duration PROBE_SILENCE = Duration.ofSeconds(2);
+
+  private final Connection connection;
+  private final Consumer<Greeting> onGreeting;
+  private final Consumer<String> onRefusal;
+  private final Alarm silence;
+
+  private Connection.@Nullable Request probe;
+  private boolean probeSettled;
+  private @Nullable Greeting discovered;
+  private boolean probedFirst;
+  private boolean initializeSent;
+  private @Nullable String refusal;
+  private boolean over;
+
+  Handshake(
+      Context context,
+      Connection connection,
+      Consumer<Greeting> onGreeting,
+      Consumer<String> onRefusal) {
+    this.connection = connection;
+    this.onGreeting = onGreeting;
+    this.onRefusal = onRefusal;
+    this.silence = context.alarm(this::giveUpOnProbe);
+  }
+
+  /** Opens in the way of the revision that the server spoke last, if any is known. */
+  void begin(@Nullable Revision expected) {
+    if (expected != null && !expected.isStateless()) {
+      initialize();
+      return;
+    }
+    probedFirst = expected == null;
+    probe();
+    if (probedFirst) {
+      silence.ringIn(PROBE_SILENCE);
+    }
+  }
+
+  void stop() {
+    over = true;
+    silence.clear();
+  }
+
+  /** Whether the probe, which an old server does not expect, may be why it went wrong. */
+  boolean probeIsSuspect() {
+    return probedFirst && discovered == null && probe != null && !probe.neverArrived();
+  }
+
+  private void probe() {
+    Message request =
+        RequestMeta.add(
+            Message.of("server/discover", Json.MISSING), Revision.LATEST, CAPABILITIES, null);
+    probe = connection.request(request, this::probeAnswered, loss -> probeAnswered(null));
+  }
+
+  private void probeAnswered(@Nullable Message reply) {
+    if (over) {
+      return;
+    }
+    silence.clear();
+    probeSettled = true;
+    Json result = reply == null ? Json.MISSING : reply.result();
+    if (result.get("supportedVersions").items().stream()
+        .anyMatch(v -> v.text().equals(Revision.LATEST.date()))) {
+      discovered =
+          greeting(Revision.LATEST, result, result.get("_meta").get(RequestMeta.SERVER_INFO));
+    }
+    if (initializeSent) {
+      if (refusal != null) {
+        conclude();
+      }
+    } else if (discovered != null) {
+      conclude();
+    } else {
+      initialize();
+    }
+  }
+
+  private void giveUpOnProbe() {
+    if (initializeSent) {
+      conclude();
+    } else {
+      initialize();
+    }
+  }
+
+  private void initialize() {
+    initializeSent = true;
+    Json params =
+        Json.object("protocolVersion", Revision.LATEST_STATEFUL.date())
+            .with("capabilities", CAPABILITIES)
+            .with("clientInfo", Product.INFO);
+    connection.request(
+        Message.of("initialize", params),
+        this::initialized,
+        loss -> refused(loss.cause().summary()));
+  }
+
+  private void initialized(Message reply) {
+    String date = reply.result().get("protocolVersion").text();
+    // 2024-10-07 was a draft of the first revision, and early SDKs still answer with it.
+    Revision revision = date.equals("2024-10-07") ? Revision.V2024_11_05 : Revision.of(date);
+    if (reply.isError()) {
+      refused("it refused the handshake: " + reply.errorText());
+    } else if (revision == null || revision.isStateless()) {
+      refused(
+          "it answered the handshake with the protocol revision "
+              + Text.quoted(date)
+              + ", and mcpvisor speaks "
+              + String.join(", ", Revision.dates()));
+    } else if (!over) {
+      stop();
+      connection.send(Message.of("notifications/initialized", Json.MISSING));
+      onGreeting.accept(greeting(revision, reply.result(), reply.result().get("serverInfo")));
+    }
+  }
+
+  private void refused(String why) {
+    if (over) {
+      return;
+    }
+    refusal = why;
+    if (probeSettled) {
+      conclude();
+      return;
+    }
+    if (probe == null) {
+      probe(); // It has been upgraded since we last met.
+    }
+    silence.ringIn(PROBE_SILENCE);
+  }
+
+  private void conclude() {
+    stop();
+    if (discovered != null) {
+      onGreeting.accept(discovered);
+    } else {
+      onRefusal.accept(requireNonNull(refusal));
+    }
+  }
+
+  private static Greeting greeting(Revision revision, Json result, Json serverInfo) {
+    Json capabilities = result.get("capabilities");
+    return new Greeting(
+        revision,
+        capabilities.isObject() ? capabilities : Json.EMPTY_OBJECT,
+        serverInfo,
+        result.get("instructions").text());
+  }
+}

@@ -1,0 +1,154 @@
+package io.mcpvisor.internal.supervision;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.time.Alarm;
+import io.mcpvisor.internal.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** Probes a quiet server, and tells a frozen one from one that is busy or that ignores probes. */
+final class Liveness {
+  /** Hears the verdicts. */
+  interface Owner {
+    void missedProbes();
+
+    void recovered();
+
+    /** Comes again after every further miss, until the probing is stopped. */
+    void frozen();
+  }
+
+  /** Tells until when the server's calls excuse its silence. */
+  @FunctionalInterface
+  interface Shield {
+    long until(Silence silence);
+  }
+
+  /**
+   * A server's silence.
+   *
+   * @param lastAnsweredProbe its id, which shows which calls were open when it was sent
+   */
+  record Silence(long since, long firstMissAt, long lastAnsweredProbe) {}
+
+  /** A timer that is this late means that we were not running, not that the server was not. */
+  private static final long SUSPENSION_MILLIS = 2000;
+
+  private final Clock clock;
+  private final Settings settings;
+  private final Peer peer;
+  private final Shield shield;
+  private final Owner owner;
+  private final Alarm alarm;
+
+  private Connection.@Nullable Request probe;
+  private long lastAnsweredProbe = -1;
+  private long lastHeardAt;
+  private long probedAt;
+  private boolean heardSinceProbe;
+  private int misses;
+  private long firstMissAt;
+  private boolean reported;
+  private long dueAt;
+  private Instant dueDate = Instant.EPOCH;
+
+  Liveness(Context context, Peer peer, Shield shield, Owner owner) {
+    this.clock = context.clock();
+    this.settings = context.settings();
+    this.peer = peer;
+    this.shield = shield;
+    this.owner = owner;
+    this.alarm = context.alarm(this::check);
+  }
+
+  void start() {
+    lastHeardAt = clock.millis();
+    probe();
+  }
+
+  void stop() {
+    alarm.clear();
+  }
+
+  /** On the path of every message, so it leaves the alarm alone. */
+  void heard() {
+    lastHeardAt = clock.millis();
+    heardSinceProbe = true;
+    misses = 0;
+    if (reported) {
+      reported = false;
+      owner.recovered();
+    }
+  }
+
+  private void check() {
+    long now = clock.millis();
+    long quietUntil = lastHeardAt + settings.millis(Setting.PROBE_INTERVAL);
+    long answerDue = probedAt + settings.millis(Setting.PROBE_TIMEOUT);
+    if (wasSuspended()) {
+      misses = 0;
+      probe();
+    } else if (heardSinceProbe && now < quietUntil) {
+      checkAt(quietUntil);
+    } else if (!heardSinceProbe && now < answerDue) {
+      checkAt(Math.min(answerDue, now + settings.millis(Setting.PROBE_INTERVAL)));
+    } else {
+      boolean missed = !heardSinceProbe && lastAnsweredProbe >= 0;
+      probe();
+      if (missed) {
+        miss(now);
+      }
+    }
+  }
+
+  private void miss(long now) {
+    if (misses++ == 0) {
+      firstMissAt = now;
+    }
+    if (misses < settings.get(Setting.PROBE_MISSES)) {
+      return;
+    }
+    if (!reported) {
+      reported = true;
+      owner.missedProbes();
+    }
+    if (now >= shield.until(new Silence(lastHeardAt, firstMissAt, lastAnsweredProbe))) {
+      owner.frozen();
+    }
+  }
+
+  /** A paused process sees its timer late. A sleeping machine may show it only in the date. */
+  private boolean wasSuspended() {
+    return clock.millis() - dueAt > SUSPENSION_MILLIS
+        || Duration.between(dueDate, clock.now()).toMillis() > SUSPENSION_MILLIS;
+  }
+
+  private void probe() {
+    if (probe != null) {
+      probe.forget();
+    }
+    probedAt = clock.millis();
+    heardSinceProbe = false;
+    probe =
+        peer.request(
+            peer.isStateless() ? "server/discover" : "ping",
+            Json.MISSING,
+            reply -> lastAnsweredProbe = requireNonNull(probe).id,
+            loss -> {});
+    checkAt(
+        probedAt
+            + Math.min(
+                settings.millis(Setting.PROBE_TIMEOUT), settings.millis(Setting.PROBE_INTERVAL)));
+  }
+
+  private void checkAt(long millis) {
+    dueAt = millis;
+    dueDate = clock.now().plusMillis(millis - clock.millis());
+    alarm.ringAt(millis);
+  }
+}

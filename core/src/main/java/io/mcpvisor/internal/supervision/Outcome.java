@@ -1,0 +1,92 @@
+package io.mcpvisor.internal.supervision;
+
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.text.Units;
+import io.mcpvisor.internal.wire.Message;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Locale;
+
+/** How a call ended. */
+public sealed interface Outcome {
+  /**
+   * The server replied, with a result or an error.
+   *
+   * @param stateLost whether this is the caller's first tool result since the server restarted
+   */
+  record Answered(Message reply, boolean stateLost) implements Outcome {}
+
+  /** The caller gave up. */
+  record Cancelled() implements Outcome {}
+
+  /**
+   * No reply will come.
+   *
+   * @param mayHaveRun false only if the server is sure not to have acted on the call
+   * @param server the server as it stood when the call failed
+   */
+  record Failed(Reason reason, boolean mayHaveRun, Cause cause, Status server, Instant at)
+      implements Outcome {
+    /** Names the server, the cause, whether the call may have run, and what happens next. */
+    public String describe() {
+      String name = "MCP server " + Text.quoted(server.name());
+      String what =
+          switch (reason) {
+            case DIED -> name + " was lost during this call: ";
+            case UNAVAILABLE -> name + " is not available: ";
+            case TIMEOUT, UNUSABLE_REPLY -> name + " failed this call: ";
+            case OVERLOADED -> name + " is too busy: ";
+          };
+      String effect =
+          mayHaveRun
+              ? ". The call may have run, so check its effect before you repeat it. "
+              : ". The call was not sent, so it is safe to repeat. ";
+      String stderr =
+          cause.stderr().isEmpty() ? "" : "\n\nThe end of its stderr:\n" + cause.stderr();
+      return what + cause.summary() + effect + next() + stderr;
+    }
+
+    public Json toJson() {
+      return Json.object("server", server.name())
+          .with("outcome", mayHaveRun ? "unknown" : "not-sent")
+          .with("reason", reason.name().toLowerCase(Locale.ROOT).replace('_', '-'))
+          .with("cause", cause.toJson())
+          .with("state", server.state().toString())
+          .with("nextAttempt", server.attempting() ? at : server.nextAttempt())
+          .with("next", next());
+    }
+
+    private String next() {
+      Instant attempt = server.nextAttempt();
+      if (server.attempting()) {
+        return "The server is "
+            + (server.state() == ServerState.STARTING ? "still starting" : "being restarted")
+            + ", and the next call will wait for it.";
+      } else if (attempt != null) {
+        return "mcpvisor starts the server again in "
+            + Units.duration(Duration.between(at, attempt))
+            + ", or sooner for a later call.";
+      }
+      return switch (server.state()) {
+        case READY -> "The server is still running.";
+        case UNRESPONSIVE ->
+            "The server answers no probes, and is replaced once no call can be keeping it busy.";
+        case DISABLED, INVALID -> "The server stays off until its settings change.";
+        case IDLE -> "The server has been stopped.";
+        default -> "The server stays down until someone restarts it.";
+      };
+    }
+  }
+
+  /** Why a call failed. */
+  enum Reason {
+    DIED,
+    UNAVAILABLE,
+    TIMEOUT,
+    UNUSABLE_REPLY,
+    OVERLOADED
+  }
+}

@@ -1,0 +1,89 @@
+package io.mcpvisor.internal.supervision;
+
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.time.Clock;
+import java.time.Duration;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** Counts a server's failures, and says when it may start again. */
+final class RestartPolicy {
+  /** The state to wait in, and for how long; no delay means that nothing starts it but a person. */
+  record Verdict(ServerState state, @Nullable Duration delay) {}
+
+  private static final double JITTER = 0.2;
+
+  private final Settings settings;
+  private final Clock clock;
+  private final RandomGenerator random;
+  private int failures;
+  private long stableAt = Long.MAX_VALUE;
+  private long coolUntil = Long.MIN_VALUE;
+
+  RestartPolicy(Settings settings, Clock clock, RandomGenerator random) {
+    this.settings = settings;
+    this.clock = clock;
+    this.random = random;
+  }
+
+  void becameReady() {
+    stableAt = clock.millis() + settings.millis(Setting.STABLE_AFTER);
+    coolUntil = Long.MIN_VALUE;
+  }
+
+  void leftReady() {
+    if (clock.millis() >= stableAt) {
+      failures = 0;
+    }
+    stableAt = Long.MAX_VALUE;
+  }
+
+  void reset() {
+    failures = 0;
+    coolUntil = Long.MIN_VALUE;
+  }
+
+  Verdict afterFailure(boolean ofAStart) {
+    leftReady();
+    failures++;
+    if (ofAStart) {
+      coolUntil = clock.millis() + settings.millis(Setting.START_COOLDOWN);
+    }
+    if (hasGivenUp()) {
+      return new Verdict(ServerState.FAILED, null);
+    } else if (failures >= settings.get(Setting.FAIL_AFTER)) {
+      return new Verdict(ServerState.FAILED, settings.get(Setting.FAILED_RETRY_INTERVAL));
+    }
+    return new Verdict(ServerState.RESTARTING, failures == 1 ? Duration.ZERO : backoff());
+  }
+
+  /** Whether a call that finds the server down may start it ahead of its time. */
+  boolean allowsStartOnDemand() {
+    return !hasGivenUp() && clock.millis() >= coolUntil;
+  }
+
+  /** Whether a server that we killed would be started again. */
+  boolean wouldRestart() {
+    return allows(failures + 1);
+  }
+
+  private boolean hasGivenUp() {
+    return failures > 0 && !allows(failures);
+  }
+
+  private boolean allows(int restartInARow) {
+    int maxRestarts = settings.get(Setting.MAX_RESTARTS);
+    return settings.get(Setting.RESTART_ON_EXIT)
+        && (maxRestarts == 0 || restartInARow <= maxRestarts);
+  }
+
+  private Duration backoff() {
+    double first = (double) settings.millis(Setting.RESTART_DELAY);
+    double longest = Math.max(first, (double) settings.millis(Setting.MAX_RESTART_DELAY));
+    double plain = Math.min(first * Math.pow(2, failures - 2), longest);
+    double jittered = plain * (1 + JITTER * (2 * random.nextDouble() - 1));
+    return Duration.ofMillis(Math.round(Math.min(jittered, longest)));
+  }
+}

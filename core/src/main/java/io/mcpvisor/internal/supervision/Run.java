@@ -1,0 +1,181 @@
+package io.mcpvisor.internal.supervision;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.internal.catalog.Greeting;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.link.Link;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.time.Alarm;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.Revision;
+import org.jspecify.annotations.Nullable;
+
+/** One start of a server: its handshake, then its service, then its end. */
+final class Run implements Connection.Owner {
+  /**
+   * The supervisor. It hears nothing of a run that is ending but {@code closed} and {@code gone}.
+   */
+  interface Owner extends Liveness.Owner {
+    void opened();
+
+    void greeted(Revision revision);
+
+    void ready(Peer peer);
+
+    void refused(Cause cause);
+
+    /** It ended by itself. */
+    void died(Cause cause);
+
+    void gone();
+  }
+
+  private final Context context;
+  private final Calls calls;
+  private final Inventory inventory;
+  private final Owner owner;
+  private final Connection connection;
+  private final Handshake handshake;
+  private final Questions questions;
+  private final Alarm listPatience;
+
+  private @Nullable Long pid;
+  private @Nullable Peer peer;
+  private @Nullable Liveness liveness;
+  private boolean served;
+
+  /** Why it is ending; null until then. */
+  private @Nullable Cause endedBy;
+
+  Run(
+      Context context,
+      Link.Launcher launcher,
+      @Nullable Revision expected,
+      Calls calls,
+      Inventory inventory,
+      Owner owner) {
+    this.context = context;
+    this.calls = calls;
+    this.inventory = inventory;
+    this.owner = owner;
+    this.listPatience = context.alarm(this::serve);
+    this.connection = new Connection(context, launcher, this);
+    this.questions = new Questions(context, connection, calls);
+    this.handshake =
+        new Handshake(context, connection, this::greeted, why -> owner.refused(explain(why)));
+    handshake.begin(expected);
+  }
+
+  @Nullable Long pid() {
+    return endedBy == null ? pid : null;
+  }
+
+  Peer peer() {
+    return requireNonNull(peer);
+  }
+
+  boolean isEnding() {
+    return endedBy != null;
+  }
+
+  boolean probeIsSuspect() {
+    return peer == null && handshake.probeIsSuspect();
+  }
+
+  Cause explain(String summary) {
+    return connection.explain(summary);
+  }
+
+  /** Stops the process. Its calls may still be answered while it goes. */
+  void end(Cause cause, boolean gently) {
+    if (beginToEnd(cause)) {
+      connection.stop(gently);
+    }
+  }
+
+  @Override
+  public void opened(@Nullable Long pid) {
+    this.pid = pid;
+    owner.opened();
+  }
+
+  @Override
+  public void heard() {
+    if (liveness != null) {
+      liveness.heard();
+    }
+  }
+
+  @Override
+  public void received(Message message, long relatedRequest) {
+    if (message.isRequest()) {
+      questions.take(message, relatedRequest);
+    } else if (message.is("notifications/cancelled")) {
+      questions.withdraw(message.params().get("requestId"));
+    } else if (message.is("notifications/message")
+        || message.is("notifications/elicitation/complete")) {
+      Call call = calls.causeOf(relatedRequest);
+      if (call != null) {
+        call.listener.notified(message);
+      } else {
+        context
+            .observer()
+            .printed(context.server().name(), explain("(log) " + message.params()).summary());
+      }
+    } else {
+      inventory.notified(message);
+    }
+  }
+
+  @Override
+  public void closed(Cause cause) {
+    if (beginToEnd(cause)) {
+      owner.died(cause);
+    }
+    if (served) {
+      calls.processReplaced();
+    }
+    questions.withdrawAll();
+    connection.losePending(requireNonNull(endedBy));
+  }
+
+  @Override
+  public void gone() {
+    owner.gone();
+  }
+
+  private void greeted(Greeting greeting) {
+    peer = new Peer(connection, greeting);
+    owner.greeted(greeting.revision());
+    liveness = new Liveness(context, peer, calls::shieldUntil, owner);
+    liveness.start();
+    // Calls wait for the tools, which say what may be replayed, but not for a server's slow list.
+    listPatience.ringIn(context.settings().get(Setting.LIST_TIMEOUT));
+    inventory.attach(peer, this::serve);
+  }
+
+  private void serve() {
+    if (!served) {
+      served = true;
+      listPatience.clear();
+      owner.ready(peer());
+    }
+  }
+
+  private boolean beginToEnd(Cause cause) {
+    if (endedBy != null) {
+      return false;
+    }
+    endedBy = cause;
+    calls.hold();
+    handshake.stop();
+    listPatience.clear();
+    inventory.detach();
+    if (liveness != null) {
+      liveness.stop();
+      liveness = null;
+    }
+    return true;
+  }
+}

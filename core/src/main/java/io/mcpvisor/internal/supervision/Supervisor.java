@@ -1,0 +1,415 @@
+package io.mcpvisor.internal.supervision;
+
+import static io.mcpvisor.ServerState.DISABLED;
+import static io.mcpvisor.ServerState.IDLE;
+import static io.mcpvisor.ServerState.INVALID;
+import static io.mcpvisor.ServerState.READY;
+import static io.mcpvisor.ServerState.RESTARTING;
+import static io.mcpvisor.ServerState.STARTING;
+import static io.mcpvisor.ServerState.UNRESPONSIVE;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.link.Link;
+import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.time.Alarm;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.time.Serial;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.Revision;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state machine of one server. It decides when a process starts and ends; {@link Run} is the
+ * life of each, {@link Calls} what callers get, and {@link RestartPolicy} how long to wait.
+ */
+public final class Supervisor {
+  private final Context context;
+  private final Link.Launcher launcher;
+  private final RestartPolicy policy;
+  private final Calls calls;
+  private final Inventory inventory;
+  private final Alarm retry;
+  private final Alarm startDeadline;
+  private final Events events = new Events();
+  private final List<CompletableFuture<Status>> awaitingStart = new ArrayList<>();
+  private final CompletableFuture<Void> allGone = new CompletableFuture<>();
+
+  private ServerState state;
+  private Instant since;
+  private Status.@Nullable Incident lastFailure;
+  private @Nullable Instant nextAttempt;
+  private int restarts;
+
+  /** The one process. It stays here until its whole tree is gone, so there are never two. */
+  private @Nullable Run run;
+
+  /** Whether a start is under way, or waits for the last process to go. */
+  private boolean attempting;
+
+  /** What the server spoke last, so that a restart need not find out again. */
+  private @Nullable Revision revision;
+
+  /** Why it was closed; null until then. */
+  private @Nullable Cause closedBy;
+
+  private volatile Status status;
+
+  public Supervisor(
+      ServerDefinition server,
+      Catalog saved,
+      Link.Launcher launcher,
+      Clock clock,
+      RandomGenerator random,
+      Observer observer) {
+    Serial serial =
+        new Serial(
+            bug ->
+                observer.warned(
+                    server.name(),
+                    "internal error: " + bug + " at " + List.of(bug.getStackTrace())));
+    this.context = new Context(server, clock, serial, observer);
+    this.launcher = launcher;
+    this.policy = new RestartPolicy(server.settings(), clock, random);
+    this.calls = new Calls(context, events);
+    this.inventory = new Inventory(context, saved, lists -> observer.catalogChanged(this, lists));
+    this.retry = context.alarm(this::attempt);
+    this.startDeadline = context.alarm(this::startTimedOut);
+    this.revision = saved.greeting() == null ? null : saved.greeting().revision();
+    this.since = clock.now();
+    this.state = server.settings().get(Setting.DISABLED) ? DISABLED : IDLE;
+    if (state == IDLE && server.endpoint() instanceof Endpoint.Invalid invalid) {
+      state = INVALID;
+      lastFailure = new Status.Incident(since, Cause.of(invalid.problem()));
+    }
+    this.status = snapshot();
+  }
+
+  public ServerDefinition definition() {
+    return context.server();
+  }
+
+  public String name() {
+    return context.server().name();
+  }
+
+  public Status status() {
+    return status;
+  }
+
+  public Catalog catalog() {
+    return inventory.catalog();
+  }
+
+  /**
+   * Starts it if it is idle. Completes when the start under way, if any, has succeeded or failed.
+   */
+  public CompletableFuture<Status> start() {
+    return afterStart(
+        () -> {
+          if (state == IDLE) {
+            attempt();
+          }
+        });
+  }
+
+  /** Replaces the process whatever its state, and completes when that has succeeded or failed. */
+  public CompletableFuture<Status> restart() {
+    return afterStart(
+        () -> {
+          if (state != DISABLED && state != INVALID) {
+            Cause cause = Cause.of("it was restarted on request");
+            if (run != null) {
+              run.end(cause, state == READY);
+            }
+            ServerState next = state == IDLE || state == STARTING ? STARTING : RESTARTING;
+            attempt(next, cause);
+            policy.reset();
+          }
+        });
+  }
+
+  /**
+   * Sends a request, now or when the server is ready. The listener may hear the outcome before this
+   * returns.
+   *
+   * @param timeout null for the server's own setting
+   */
+  public Call call(
+      Message request, Caller caller, @Nullable Duration timeout, CallListener listener) {
+    Duration limit = requireNonNullElse(timeout, context.settings().get(Setting.CALL_TIMEOUT));
+    Call call =
+        new Call(
+            request, caller, listener, limit, cancelled -> execute(() -> calls.cancel(cancelled)));
+    execute(() -> calls.add(call));
+    return call;
+  }
+
+  /** Completes when a list is as fresh as the server can be expected to keep it. */
+  public CompletableFuture<Void> freshen(Listing listing) {
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    execute(() -> inventory.freshen(listing, done));
+    return done;
+  }
+
+  /** Stops it for good. Completes when every call has ended and every process is gone. */
+  public CompletableFuture<Void> close(String why) {
+    execute(
+        () -> {
+          if (closedBy != null) {
+            return;
+          }
+          Cause cause = Cause.of(why);
+          closedBy = cause;
+          if (run != null) {
+            run.end(cause, state != UNRESPONSIVE);
+          }
+          retry.clear();
+          nextAttempt = null;
+          settle(state == DISABLED || state == INVALID ? state : IDLE, cause);
+          calls.failWaiting(cause);
+          if (run == null) {
+            events.gone();
+          }
+        });
+    return allGone.copy();
+  }
+
+  private void execute(Runnable task) {
+    context.serial().execute(task);
+  }
+
+  private CompletableFuture<Status> afterStart(Runnable action) {
+    CompletableFuture<Status> result = new CompletableFuture<>();
+    execute(
+        () -> {
+          if (closedBy == null) {
+            action.run();
+          }
+          if (attempting) {
+            awaitingStart.add(result);
+          } else {
+            result.complete(status);
+          }
+        });
+    return result;
+  }
+
+  private void attempt() {
+    attempt(state == IDLE ? STARTING : state, Cause.of("it is needed"));
+  }
+
+  private void attempt(ServerState waitingIn, Cause cause) {
+    restarts += waitingIn == STARTING ? 0 : 1;
+    attempting = true;
+    nextAttempt = null;
+    retry.clear();
+    startDeadline.ringIn(context.settings().get(Setting.START_TIMEOUT));
+    changeState(waitingIn, cause);
+    if (run == null) {
+      launch();
+    }
+  }
+
+  private void launch() {
+    run = new Run(context, launcher, revision, calls, inventory, events);
+  }
+
+  private void startTimedOut() {
+    Run current = requireNonNull(run);
+    String limit = context.settings().describe(Setting.START_TIMEOUT);
+    Cause cause =
+        current.explain(
+            current.isEnding()
+                ? "its last process was not gone after " + limit
+                : "it was not ready after " + limit);
+    current.end(cause, false);
+    if (current.probeIsSuspect()) {
+      revision = Revision.LATEST_STATEFUL;
+    }
+    fail(cause);
+  }
+
+  /** The process is lost, or a start has failed. */
+  private void fail(Cause cause) {
+    boolean ofAStart = attempting;
+    RestartPolicy.Verdict verdict = policy.afterFailure(ofAStart);
+    Duration delay = verdict.delay();
+    lastFailure = new Status.Incident(context.clock().now(), cause);
+    nextAttempt = delay == null ? null : lastFailure.at().plus(delay);
+    if (verdict.state() == state) {
+      context.warn("could not start: " + cause.brief());
+    }
+    settle(verdict.state(), cause);
+    if (ofAStart) {
+      calls.failWaiting(cause);
+    }
+    if (delay != null && (delay.isZero() || calls.anyWaits())) {
+      attempt();
+    } else if (delay != null) {
+      retry.ringIn(delay);
+    } else {
+      calls.failWaiting(cause);
+    }
+  }
+
+  /** Enters a state in which no start is under way, and tells those who waited for one. */
+  private void settle(ServerState next, Cause cause) {
+    attempting = false;
+    startDeadline.clear();
+    changeState(next, cause);
+    List<CompletableFuture<Status>> waiters = List.copyOf(awaitingStart);
+    awaitingStart.clear();
+    waiters.forEach(waiter -> waiter.complete(status));
+  }
+
+  /** The one place where the state changes. */
+  private void changeState(ServerState next, Cause cause) {
+    ServerState previous = state;
+    if (next == previous) {
+      status = snapshot();
+      return;
+    }
+    if (next == READY) {
+      policy.becameReady();
+    } else if (previous == READY) {
+      policy.leftReady();
+    }
+    state = next;
+    since = context.clock().now();
+    status = snapshot();
+    context.observer().changed(new Transition(name(), since, previous, next, cause));
+  }
+
+  private Status snapshot() {
+    return new Status(
+        name(),
+        state,
+        since,
+        run == null ? null : run.pid(),
+        restarts,
+        lastFailure,
+        attempting,
+        nextAttempt);
+  }
+
+  /** What the run and the calls report. */
+  private final class Events implements Run.Owner, Calls.Owner {
+    @Override
+    public Status status() {
+      return status;
+    }
+
+    @Override
+    public Catalog catalog() {
+      return inventory.catalog();
+    }
+
+    @Override
+    public void demand() {
+      if (closedBy != null) {
+        calls.failWaiting(closedBy);
+      } else if (state == DISABLED) {
+        calls.failWaiting(Cause.of("it is disabled in its settings"));
+      } else if (attempting || state == UNRESPONSIVE) {
+        return;
+      } else if (state != INVALID && policy.allowsStartOnDemand()) {
+        attempt();
+      } else {
+        calls.failWaiting(requireNonNull(lastFailure).cause());
+      }
+    }
+
+    @Override
+    public void opened() {
+      status = snapshot();
+    }
+
+    @Override
+    public void greeted(Revision spoken) {
+      revision = spoken;
+    }
+
+    @Override
+    public void ready(Peer peer) {
+      settle(READY, Cause.of("it completed its handshake"));
+      calls.resume(peer);
+    }
+
+    @Override
+    public void refused(Cause cause) {
+      revision = null;
+      requireNonNull(run).end(cause, false);
+      fail(cause);
+    }
+
+    @Override
+    public void died(Cause cause) {
+      if (requireNonNull(run).probeIsSuspect()) {
+        // No crash: the same attempt goes on, the old way, once this process is gone.
+        revision = Revision.LATEST_STATEFUL;
+      } else {
+        fail(cause);
+      }
+    }
+
+    @Override
+    public void gone() {
+      run = null;
+      if (closedBy != null) {
+        calls.failAll(closedBy);
+        allGone.complete(null);
+      } else if (attempting) {
+        launch();
+      }
+    }
+
+    @Override
+    public void missedProbes() {
+      if (state == READY) {
+        Cause cause = silence();
+        lastFailure = new Status.Incident(context.clock().now(), cause);
+        calls.hold();
+        changeState(UNRESPONSIVE, cause);
+      }
+    }
+
+    @Override
+    public void recovered() {
+      if (state == UNRESPONSIVE) {
+        changeState(READY, Cause.of("it answered again"));
+        calls.resume(requireNonNull(run).peer());
+      }
+    }
+
+    @Override
+    public void frozen() {
+      // A server that may yet wake is better than one that nothing would start again.
+      if (policy.wouldRestart()) {
+        Cause cause = silence();
+        requireNonNull(run).end(cause, false);
+        fail(cause);
+      }
+    }
+
+    private Cause silence() {
+      return requireNonNull(run)
+          .explain(
+              "it stopped answering, and missed "
+                  + context.settings().get(Setting.PROBE_MISSES)
+                  + " probes in a row");
+    }
+  }
+}

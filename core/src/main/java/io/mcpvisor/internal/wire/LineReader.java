@@ -1,0 +1,125 @@
+package io.mcpvisor.internal.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mcpvisor.internal.time.Daemons;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts a stream into lines of bounded size. Waits, and so pushes back, when memory is short. */
+public final class LineReader implements AutoCloseable {
+  /** A line without its line feed. */
+  public sealed interface Line {}
+
+  /** A line that fitted. It stays charged to the budget until the next is read. */
+  @SuppressWarnings("ArrayRecordComponent") // Lines are never compared.
+  public record Whole(byte[] bytes) implements Line {}
+
+  /** The two ends of a line that was too long, or for which there was no memory. */
+  public record Dropped(String head, String tail, boolean tooLong) implements Line {}
+
+  /** How much of each end of a dropped line is kept. */
+  public static final int END_SIZE = 4096;
+
+  private static final int SMALL_BUFFER = 4 << 10;
+  private static final int PIPE_CAPACITY = 64 << 10;
+
+  private final InputStream in;
+  private final int maxLength;
+  private final Pieces pieces;
+  private byte[] buffer = new byte[SMALL_BUFFER];
+  private int position;
+  private int limit;
+  private volatile boolean awaitingInput;
+
+  public LineReader(InputStream in, int maxLength, ByteBudget budget) {
+    this.in = in;
+    this.maxLength = maxLength;
+    this.pieces = new Pieces(budget);
+  }
+
+  /** The next line, or null at the end. Text before the end counts as a line. */
+  public @Nullable Line next() throws IOException {
+    pieces.clear();
+    while (position < limit || fill()) {
+      int end = endOfLine();
+      byte[] piece = Arrays.copyOfRange(buffer, position, end);
+      boolean tooLong = (long) pieces.size() + piece.length > maxLength;
+      if (tooLong || !addPatiently(piece)) {
+        return drop(piece, tooLong);
+      }
+      position = end;
+      if (end < limit) {
+        position++;
+        return new Whole(pieces.join());
+      }
+    }
+    return pieces.size() == 0 ? null : new Whole(pieces.join());
+  }
+
+  /** Whether all that has arrived is dealt with. For any thread. */
+  public boolean isAwaitingInput() {
+    return awaitingInput;
+  }
+
+  @Override
+  public void close() throws IOException {
+    pieces.clear();
+    in.close();
+  }
+
+  private boolean addPatiently(byte[] piece) {
+    long pause = 10;
+    for (long waited = 0; !pieces.tryAdd(piece); waited += pause) {
+      if (waited >= ByteBudget.PATIENCE.toMillis()) {
+        return false;
+      }
+      Daemons.pause(pause);
+    }
+    return true;
+  }
+
+  private Dropped drop(byte[] piece, boolean tooLong) throws IOException {
+    String head = new String(pieces.head(END_SIZE), UTF_8) + new String(piece, UTF_8);
+    String tail = new String(pieces.tail(END_SIZE), UTF_8);
+    pieces.clear();
+    while (position < limit || fill()) {
+      int end = endOfLine();
+      int start = Math.max(position, end - END_SIZE);
+      tail += new String(buffer, start, end - start, UTF_8);
+      tail = tail.substring(Math.max(0, tail.length() - END_SIZE));
+      position = end;
+      if (end < limit) {
+        position++;
+        break;
+      }
+    }
+    return new Dropped(head.substring(0, Math.min(head.length(), END_SIZE)), tail, tooLong);
+  }
+
+  private int endOfLine() {
+    byte[] bytes = buffer;
+    int end = position;
+    for (int stop = limit; end < stop && bytes[end] != '\n'; ) {
+      end++;
+    }
+    return end;
+  }
+
+  private boolean fill() throws IOException {
+    if (limit == SMALL_BUFFER && buffer.length == SMALL_BUFFER) {
+      buffer = new byte[PIPE_CAPACITY];
+    }
+    position = 0;
+    limit = 0;
+    awaitingInput = true;
+    try {
+      limit = Math.max(0, in.read(buffer));
+    } finally {
+      awaitingInput = false;
+    }
+    return limit > 0;
+  }
+}
