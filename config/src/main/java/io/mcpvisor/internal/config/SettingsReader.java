@@ -1,0 +1,224 @@
+package io.mcpvisor.internal.config;
+
+import io.mcpvisor.internal.settings.Replay;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the keys of an object that are {@link Setting}s. */
+final class SettingsReader {
+  /** Other tools' names for our settings. Their bare numbers are milliseconds. */
+  private static final Map<String, Setting<Duration>> IN_MILLISECONDS =
+      Map.of(
+          "connectionTimeout",
+          Setting.START_TIMEOUT,
+          "requestTimeout",
+          Setting.CALL_TIMEOUT,
+          "restartDelay",
+          Setting.RESTART_DELAY);
+
+  private static final Pattern AMOUNT = Pattern.compile("(\\d{1,15}(?:\\.\\d{1,9})?)\\s*([a-z]*)");
+  private static final Map<String, Long> MILLIS =
+      Map.of(
+          "ms",
+          1L,
+          "s",
+          1000L,
+          "sec",
+          1000L,
+          "m",
+          60_000L,
+          "min",
+          60_000L,
+          "h",
+          3_600_000L,
+          "d",
+          86_400_000L);
+  private static final Map<String, Long> BYTES =
+      Map.of(
+          "",
+          1L,
+          "b",
+          1L,
+          "kb",
+          1000L,
+          "kib",
+          1L << 10,
+          "mb",
+          1_000_000L,
+          "mib",
+          1L << 20,
+          "gb",
+          1_000_000_000L,
+          "gib",
+          1L << 30);
+  private static final Duration LONGEST = Duration.ofDays(365);
+
+  private final Variables variables;
+  private final Consumer<String> warnings;
+
+  SettingsReader(Variables variables, Consumer<String> warnings) {
+    this.variables = variables;
+    this.warnings = warnings;
+  }
+
+  /** Every key that {@link #read} understands for these settings. */
+  static List<String> keys(List<Setting<?>> settings) {
+    List<String> keys = new ArrayList<>(settings.stream().map(Setting::name).toList());
+    if (settings.contains(Setting.CALL_TIMEOUT)) {
+      keys.addAll(List.of("timeout", "connectionTimeout", "requestTimeout", "enabled"));
+    }
+    return keys;
+  }
+
+  Settings read(Node object, List<Setting<?>> known, Settings settings) throws ConfigException {
+    if (known.contains(Setting.CALL_TIMEOUT)) {
+      settings = readOtherToolsNames(object, settings);
+    }
+    for (Setting<?> setting : known) {
+      Node value = object.get(setting.name());
+      if (value != null) {
+        settings = with(settings, setting, value);
+      }
+    }
+    return settings;
+  }
+
+  /** Whether an entry is switched off, which must be known even if the rest of it is wrong. */
+  boolean isDisabled(Node entry, boolean otherwise) throws ConfigException {
+    Node disabled = entry.get("disabled");
+    Node enabled = entry.get("enabled");
+    return disabled != null ? flag(disabled) : enabled != null ? !flag(enabled) : otherwise;
+  }
+
+  private Settings readOtherToolsNames(Node object, Settings settings) throws ConfigException {
+    Node timeout = object.get("timeout");
+    if (timeout != null) {
+      settings = settings.with(Setting.CALL_TIMEOUT, ambiguousDuration(timeout, object));
+    }
+    for (Map.Entry<String, Setting<Duration>> other : IN_MILLISECONDS.entrySet()) {
+      Node value = object.get(other.getKey());
+      if (value != null) {
+        settings = settings.with(other.getValue(), duration(value, "ms", other.getValue()));
+      }
+    }
+    return settings.with(Setting.DISABLED, isDisabled(object, settings.get(Setting.DISABLED)));
+  }
+
+  @SuppressWarnings("unchecked") // A setting's type says what class its value has.
+  private <T> Settings with(Settings settings, Setting<T> setting, Node node)
+      throws ConfigException {
+    Object value =
+        switch (setting.type()) {
+          case DURATION ->
+              duration(node, IN_MILLISECONDS.containsKey(setting.name()) ? "ms" : "", setting);
+          case SIZE ->
+              (int)
+                  amount(
+                      node,
+                      BYTES,
+                      "",
+                      1024,
+                      1L << 30,
+                      "a size from 1 KiB to 1 GiB, such as \"64MiB\"");
+          case COUNT -> count(node, 1);
+          case COUNT_OR_UNLIMITED -> count(node, 0);
+          case FLAG -> flag(node);
+          case REPLAY -> replay(node);
+        };
+    return settings.with(setting, (T) value);
+  }
+
+  /** Most tools mean milliseconds by {@code timeout}; Cline and Zed mean seconds. */
+  private Duration ambiguousDuration(Node node, Node entry) throws ConfigException {
+    String text = word(node);
+    boolean fromCline = entry.get("autoApprove") != null || entry.get("alwaysAllow") != null;
+    if (text.matches("\\d{1,3}(\\.\\d+)?") || (fromCline && text.matches("[1-3]\\d{3}"))) {
+      Duration seconds = duration(node, "s", Setting.CALL_TIMEOUT);
+      warnings.accept(
+          node.says(
+              "was read as "
+                  + text
+                  + " seconds. Write \""
+                  + text
+                  + "s\" or \""
+                  + text
+                  + "ms\" to be sure."));
+      return seconds;
+    }
+    return duration(node, "ms", Setting.CALL_TIMEOUT);
+  }
+
+  private Duration duration(Node node, String bareUnit, Setting<?> setting) throws ConfigException {
+    boolean mayBeZero =
+        List.of(
+                Setting.RESTART_DELAY,
+                Setting.START_COOLDOWN,
+                Setting.DRAIN_TIMEOUT,
+                Setting.BUSY_GRACE)
+            .contains(setting);
+    String what =
+        "a duration "
+            + (mayBeZero ? "" : "above zero ")
+            + "with a unit, such as \"500ms\", \"30s\" or \"5m\"";
+    return Duration.ofMillis(
+        Math.min(
+            amount(node, MILLIS, bareUnit, mayBeZero ? 0 : 1, Long.MAX_VALUE, what),
+            LONGEST.toMillis()));
+  }
+
+  private int count(Node node, int least) throws ConfigException {
+    String text = word(node).replaceFirst("\\.0+$", "");
+    if (!text.matches("\\d{1,9}") || Integer.parseInt(text) < least) {
+      throw node.wrong("must be a whole number, " + least + " or more.");
+    }
+    return Integer.parseInt(text);
+  }
+
+  private long amount(
+      Node node, Map<String, Long> units, String bareUnit, long least, long most, String what)
+      throws ConfigException {
+    Matcher amount = AMOUNT.matcher(word(node));
+    Long unit =
+        amount.matches() ? units.get(amount.group(2).isEmpty() ? bareUnit : amount.group(2)) : null;
+    long value = unit == null ? -1 : Math.round(Double.parseDouble(amount.group(1)) * unit);
+    if (value < least || value > most) {
+      throw node.wrong("must be " + what + ".");
+    }
+    return value;
+  }
+
+  private boolean flag(Node node) throws ConfigException {
+    return switch (word(node)) {
+      case "true", "yes", "on", "1" -> true;
+      case "false", "no", "off", "0" -> false;
+      default -> throw node.wrong("must be true or false.");
+    };
+  }
+
+  private Replay replay(Node node) throws ConfigException {
+    if (word(node).equals("false")) {
+      return Replay.NEVER;
+    } else if (word(node).equals("true")) {
+      return Replay.READ_ONLY;
+    }
+    Set<String> tools = new HashSet<>();
+    for (Node tool : node.list("[\"search\"], or false")) {
+      tools.add(variables.expand(tool, "\"search\""));
+    }
+    return new Replay(true, tools);
+  }
+
+  private String word(Node node) throws ConfigException {
+    return node.text() == null ? "" : variables.expand(node, "").strip().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,44 @@
+package io.mcpvisor.internal.config;
+
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Where each platform keeps a program's files. */
+public final class UserFolders {
+  private static final String OS = System.getProperty("os.name", "");
+
+  private UserFolders() {}
+
+  /** mcpvisor's home: its state and its log. */
+  public static Path state(Map<String, String> environment) {
+    return folder(environment, "LOCALAPPDATA", "XDG_STATE_HOME", ".local/state");
+  }
+
+  /** The file that is read when none is named. */
+  public static Path configFile(Map<String, String> environment) {
+    return folder(environment, "APPDATA", "XDG_CONFIG_HOME", ".config").resolve("mcp.json");
+  }
+
+  static Path home(Map<String, String> environment) {
+    Path home = variable(environment, OS.startsWith("Windows") ? "USERPROFILE" : "HOME");
+    return home != null ? home : Path.of(System.getProperty("user.home"));
+  }
+
+  private static Path folder(
+      Map<String, String> environment, String onWindows, String xdg, String xdgDefault) {
+    Path chosen = variable(environment, "MCPVISOR_HOME");
+    if (chosen != null) {
+      return chosen;
+    } else if (OS.startsWith("Mac")) {
+      return home(environment).resolve("Library/Application Support/mcpvisor");
+    }
+    Path base = variable(environment, OS.startsWith("Windows") ? onWindows : xdg);
+    return (base != null ? base : home(environment).resolve(xdgDefault)).resolve("mcpvisor");
+  }
+
+  private static @Nullable Path variable(Map<String, String> environment, String name) {
+    String value = environment.getOrDefault(name, "");
+    return value.isEmpty() ? null : Path.of(value).toAbsolutePath().normalize();
+  }
+}
