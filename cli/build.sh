@@ -1,0 +1,55 @@
+#!/bin/sh
+# Makes cli/target/app, which the launcher runs: the jar, the JVM's options and a class archive.
+# Usage: build.sh JAVA
+set -eu
+
+java=$1
+root=$(CDPATH='' cd -P -- "$(dirname "$0")/.." && pwd)
+target=$root/cli/target
+app=$target/app
+mkdir -p "$app"
+
+is_current() {
+  [ -f "$1" ] && [ -z "$(find "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main -type f -newer "$1" | head -n 1)" ]
+}
+
+# Two commands that start at once build one after the other. A link is made in one step.
+until ln -s "$$" "$app/builder" 2>/dev/null; do
+  if [ ! -w "$app" ]; then
+    echo "mcpvisor must be built, but cannot write to $app." >&2
+    exit 2
+  fi
+  kill -0 "$(readlink "$app/builder")" 2>/dev/null || rm -f "$app/builder"
+  sleep 1
+done
+trap 'rm -f "$app/builder"' EXIT
+is_current "$app/ready" && exit
+
+if ! is_current "$target/mcpvisor.jar"; then
+  if ! command -v mvn >/dev/null 2>&1; then
+    echo "mcpvisor must be built, which needs Maven. Install it, so that mvn is on the PATH." >&2
+    exit 2
+  fi
+  echo "Building mcpvisor. The first time, this downloads its libraries and takes a minute or two."
+  if ! (cd "$root" && mvn -B -q -Dquick -Dmaven.test.skip -pl cli -am package) >"$target/build.log" 2>&1; then
+    tail -n 25 "$target/build.log"
+    echo "The build failed. It needs a JDK, 17 or later. The whole output is in $target/build.log." >&2
+    exit 1
+  fi
+fi
+
+# Each file is replaced by a rename, since a running gateway has the old one open.
+cp "$root/cli/src/main/jvm.options" "$app/jvm.options"
+cp "$target/mcpvisor.jar" "$app/new.jar"
+mv -f "$app/new.jar" "$app/mcpvisor.jar"
+
+# The archive only saves time and memory, so the program runs without it if this fails.
+rm -rf "$app/mcpvisor.jsa" "$target/rehearsal"
+{
+  "$java" "@$app/jvm.options" "-XX:DumpLoadedClassList=$app/classes.txt" \
+    -cp "$app/mcpvisor.jar" io.mcpvisor.internal.cli.Rehearsal "$target/rehearsal" &&
+    "$java" "@$app/jvm.options" -Xshare:dump "-XX:SharedClassListFile=$app/classes.txt" \
+      "-XX:SharedArchiveFile=$app/new.jsa" -cp "$app/mcpvisor.jar" &&
+    mv -f "$app/new.jsa" "$app/mcpvisor.jsa"
+} >"$target/archive.log" 2>&1 || true
+touch "$app/ready"

@@ -1,0 +1,61 @@
+package io.mcpvisor.internal.cli;
+
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.text.Text;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "restart",
+    description = "Restarts one server, and returns when it is ready or has failed.")
+final class RestartCommand implements Callable<Integer> {
+  private final Terminal terminal;
+
+  @Parameters(paramLabel = "NAME", description = "The server, as status names it.")
+  private String name = "";
+
+  @Option(names = "--json", description = "Print the server's status as JSON.")
+  private boolean json;
+
+  RestartCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() {
+    ServerRow server = new ServerRow(new ControlClient(terminal.home()).restart(name));
+    String shown = Text.printable(name);
+    if (json) {
+      terminal.out().println(server.json());
+    }
+    Cause cause = server.lastFailure();
+    if (server.state() == ServerState.DISABLED) {
+      throw new Exit(
+          Exit.USAGE,
+          shown
+              + " is disabled. Remove \"disabled\" from its entry in the config, and start the gateway again.");
+    } else if (server.state() != ServerState.READY) {
+      String why = cause == null ? "the gateway is shutting down" : cause.summary();
+      String stderr =
+          cause == null || cause.stderr().isEmpty()
+              ? ""
+              : "\nThe end of its stderr:\n" + cause.stderr().indent(4).stripTrailing();
+      throw new Exit(
+          server.state() == ServerState.INVALID ? Exit.USAGE : Exit.FAULT,
+          shown + " did not start: " + why + "." + stderr);
+    } else if (!json) {
+      terminal
+          .out()
+          .println(
+              shown
+                  + " is ready"
+                  + (server.json().get("pid").isPresent()
+                      ? " (pid " + server.figure("pid") + ")."
+                      : "."));
+    }
+    return Exit.FINE;
+  }
+}

@@ -1,0 +1,59 @@
+package io.mcpvisor.internal.cli;
+
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.text.Units;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** One server, as the control API describes it. */
+record ServerRow(Json json) {
+  String name() {
+    return json.get("name").text();
+  }
+
+  ServerState state() {
+    return ServerState.valueOf(json.get("state").text().toUpperCase(Locale.ROOT).replace('-', '_'));
+  }
+
+  boolean isOptional() {
+    return json.get("optional").isTrue();
+  }
+
+  /** A number, or a dash. */
+  String figure(String name) {
+    return json.get(name).isPresent() ? json.get(name).toString() : "-";
+  }
+
+  Duration inStateFor(Instant now) {
+    return Duration.between(Instant.parse(json.get("since").text()), now);
+  }
+
+  @Nullable Cause lastFailure() {
+    return json.get("lastFailure").isPresent() ? Cause.fromJson(json.get("lastFailure")) : null;
+  }
+
+  Duration sinceLastFailure(Instant now) {
+    return Duration.between(Instant.parse(json.get("lastFailure").get("at").text()), now);
+  }
+
+  /** What will be done about its fault. */
+  String next(Instant now) {
+    String restart = "mcpvisor restart " + Text.argument(name());
+    if (json.get("attempting").isTrue()) {
+      return "an attempt is under way";
+    } else if (json.get("nextAttempt").isPresent()) {
+      Duration wait = Duration.between(now, Instant.parse(json.get("nextAttempt").text()));
+      return "attempt in " + Units.duration(wait) + "; to try now: " + restart;
+    }
+    return switch (state()) {
+      case INVALID -> "no attempt; correct its entry and start the gateway again";
+      case UNRESPONSIVE -> "replaced once no call can be keeping it busy; to do it now: " + restart;
+      default -> "no attempt, as its settings ask; to try now: " + restart;
+    };
+  }
+}

@@ -1,0 +1,123 @@
+package io.mcpvisor.internal.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.text.Units;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** The status as a worried person reads it: the verdict, the faults with their causes, the rest. */
+final class StatusReport {
+  private static final String DETAIL = "    ";
+
+  private final Json gateway;
+  private final List<ServerRow> servers;
+  private final Instant now;
+
+  StatusReport(Json status, Instant now) {
+    this.gateway = status.get("gateway");
+    this.now = now;
+    this.servers =
+        status.get("servers").items().stream()
+            .map(ServerRow::new)
+            .sorted(
+                Comparator.comparing(
+                    row -> row.state().isFault() ? 0 : row.state() == ServerState.STARTING ? 1 : 2))
+            .toList();
+  }
+
+  boolean needsAttention() {
+    return servers.stream().anyMatch(row -> row.state().isFault() && !row.isOptional());
+  }
+
+  @Override
+  public String toString() {
+    List<ServerRow> enabled =
+        servers.stream().filter(row -> row.state() != ServerState.DISABLED).toList();
+    List<String> lines = new ArrayList<>(List.of(verdict(enabled), ""));
+    if (!enabled.isEmpty()) {
+      List<List<String>> cells =
+          new ArrayList<>(List.of(List.of("SERVER", "STATE", "SINCE", "PID", "RESTARTS", "TOOLS")));
+      enabled.forEach(row -> cells.add(cells(row)));
+      List<String> table = Columns.align(cells);
+      lines.add(table.get(0));
+      for (int i = 0; i < enabled.size(); i++) {
+        lines.add(table.get(i + 1));
+        details(enabled.get(i)).forEach(detail -> lines.add(DETAIL + detail));
+      }
+      lines.add("");
+    }
+    if (enabled.size() < servers.size()) {
+      lines.add(
+          "Disabled: "
+              + servers.stream()
+                  .filter(row -> !enabled.contains(row))
+                  .map(ServerRow::name)
+                  .collect(joining(", ")));
+    }
+    Duration uptime = Duration.between(Instant.parse(gateway.get("startedAt").text()), now);
+    lines.add(
+        "Gateway:  "
+            + gateway.get("url").text()
+            + " (pid "
+            + gateway.get("pid")
+            + ", up "
+            + Units.duration(uptime)
+            + ")");
+    lines.add("Config:   " + gateway.get("config").text());
+    lines.add("Log:      " + gateway.get("log").text());
+    return lines.stream().map(line -> Text.printable(line) + "\n").collect(joining());
+  }
+
+  private static String verdict(List<ServerRow> enabled) {
+    long faults = enabled.stream().filter(row -> row.state().isFault()).count();
+    long starting = enabled.stream().filter(row -> row.state() == ServerState.STARTING).count();
+    long count = faults > 0 ? faults : starting > 0 ? starting : enabled.size();
+    String what = faults > 0 ? "at fault" : starting > 0 ? "starting" : "fine";
+    return enabled.isEmpty()
+        ? "No server is enabled."
+        : count
+            + " of "
+            + enabled.size()
+            + (enabled.size() == 1 ? " server " : " servers ")
+            + (count == 1 ? "is " : "are ")
+            + what
+            + ".";
+  }
+
+  private List<String> cells(ServerRow row) {
+    return List.of(
+        row.name(),
+        row.state() + (row.isOptional() ? " (optional)" : ""),
+        ago(row.inStateFor(now)),
+        row.figure("pid"),
+        row.figure("restarts"),
+        row.figure("tools"));
+  }
+
+  private List<String> details(ServerRow row) {
+    Cause cause = row.lastFailure();
+    if (cause == null) {
+      return List.of();
+    } else if (!row.state().isFault()) {
+      return List.of("last failure, " + ago(row.sinceLastFailure(now)) + ": " + cause.summary());
+    }
+    List<String> details = new ArrayList<>(List.of("cause:  " + cause.summary()));
+    if (!cause.headline().isEmpty()) {
+      details.add("stderr: " + Text.shorten(cause.headline(), 200));
+    }
+    details.add("next:   " + row.next(now));
+    return details;
+  }
+
+  private static String ago(Duration duration) {
+    return duration.toMillis() < 1000 ? "just now" : Units.duration(duration) + " ago";
+  }
+}

@@ -1,0 +1,27 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.mcpvisor</groupId>
+    <artifactId>mcpvisor-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>mcpvisor-gateway</artifactId>
+  <description>One HTTP endpoint in front of the pool.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.mcpvisor</groupId>
+      <artifactId>mcpvisor-config</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-http</artifactId>
+      <version>${netty.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,30 @@
+package io.mcpvisor.internal.dispatch;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.session.Session;
+import io.mcpvisor.internal.session.Ticket;
+import io.mcpvisor.internal.supervision.Caller;
+import io.mcpvisor.internal.wire.Revision;
+
+/**
+ * Who sent a message, as far as that message is concerned.
+ *
+ * @param cancelsByLeaving whether a closed connection is its way to cancel
+ */
+public record Client(
+    Session session, View view, Revision revision, Caller caller, boolean cancelsByLeaving) {
+  /** A client that has opened a session, or that acts as if it had. */
+  public static Client of(Session session, View view, boolean cancelsByLeaving) {
+    Ticket ticket = session.ticket();
+    Caller caller =
+        new Caller(
+            session,
+            session.history(),
+            ticket.capabilities(),
+            requireNonNullElse(session.logLevel(), "debug"),
+            false);
+    return new Client(session, view, ticket.revision(), caller, cancelsByLeaving);
+  }
+}

@@ -1,0 +1,216 @@
+package io.mcpvisor.internal.dispatch;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.session.Session;
+import io.mcpvisor.internal.supervision.Call;
+import io.mcpvisor.internal.supervision.CallListener;
+import io.mcpvisor.internal.supervision.Outcome;
+import io.mcpvisor.internal.supervision.Supervisor;
+import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.LogLevel;
+import io.mcpvisor.internal.wire.Message;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request of a client's, from its arrival to its reply, and its call to a server in between.
+ */
+final class Relay implements Session.OpenRequest {
+  /** What a queued task takes beside its message. */
+  private static final int COST_OF_A_TASK = 512;
+
+  private final Client client;
+  private final Message request;
+  private final Responder responder;
+  private final Executor loop;
+  private final ByteBudget budget;
+  private final Consumer<Relay> onEnd;
+  private final IdentityHashMap<CompletableFuture<Message>, Json> questions =
+      new IdentityHashMap<>(0);
+  private @Nullable Call call;
+  private boolean ended;
+
+  Relay(
+      Client client,
+      Message request,
+      Responder responder,
+      Executor loop,
+      ByteBudget budget,
+      Consumer<Relay> onEnd) {
+    this.client = client;
+    this.request = request;
+    this.responder = responder;
+    this.loop = loop;
+    this.budget = budget;
+    this.onEnd = onEnd;
+  }
+
+  Client client() {
+    return client;
+  }
+
+  Message request() {
+    return request;
+  }
+
+  void begin() {
+    client.session().opened(request.id(), this);
+    responder.onDisconnect(this::disconnected);
+  }
+
+  /** Answers with a result of our own. */
+  void succeed(Json result) {
+    reply(Message.result(request.id(), result));
+  }
+
+  void refuse(int code, String why) {
+    reply(Message.error(request.id(), code, why));
+  }
+
+  void reply(Message reply) {
+    if (end()) {
+      responder.reply(reply.withId(request.id()));
+    }
+  }
+
+  /**
+   * Sends a request to a server. Its reply, or the failure in the form of one, goes to {@code
+   * then}.
+   */
+  void forward(Supervisor server, Message outbound, Consumer<Message> then) {
+    if (!ended) {
+      call = server.call(outbound, client.caller(), null, new Listener(server.name(), then));
+    }
+  }
+
+  @Override
+  public void cancel(String reason) {
+    if (end()) {
+      if (call != null) {
+        call.cancel(reason);
+      }
+      responder.drop(request.id());
+    }
+  }
+
+  private void disconnected() {
+    if (client.cancelsByLeaving()) {
+      cancel("the client closed its connection");
+    } else {
+      // The call goes on, as the protocol wants, but its clock must not wait for an answer for
+      // ever.
+      List.copyOf(questions.keySet()).forEach(answer -> answer.complete(unanswerable()));
+    }
+  }
+
+  private boolean end() {
+    if (ended) {
+      return false;
+    }
+    List.copyOf(questions.keySet()).forEach(answer -> settle(answer, true));
+    ended = true;
+    client.session().ended(this);
+    onEnd.accept(this);
+    return true;
+  }
+
+  private void pass(Message notification) {
+    if (!ended && LogLevel.admits(client.caller().logLevel(), notification)) {
+      responder.send(notification);
+    }
+  }
+
+  private void ask(Message question, CompletableFuture<Message> answer) {
+    if (ended || answer.isDone()) {
+      return;
+    }
+    Json id = client.session().expectAnswer(answer);
+    questions.put(answer, id);
+    answer.whenCompleteAsync((reply, cancelled) -> settle(answer, cancelled != null), loop);
+    if (!sendSomehow(question.withId(id))) {
+      answer.complete(unanswerable());
+    }
+  }
+
+  private void settle(CompletableFuture<Message> answer, boolean withdrawn) {
+    Json id = questions.remove(answer);
+    if (id != null) {
+      client.session().forgetQuestion(id);
+      if (withdrawn && (answer.isCancelled() || !answer.isDone())) {
+        sendSomehow(Message.cancellation(id, "the server no longer needs an answer"));
+      }
+    }
+  }
+
+  private boolean sendSomehow(Message message) {
+    return responder.send(message) || client.session().push(message);
+  }
+
+  private static Message unanswerable() {
+    return Message.error(
+        Json.NULL,
+        ErrorCode.INTERNAL_ERROR,
+        "The client has no stream open on which it could be asked.");
+  }
+
+  /**
+   * Brings a call's events from the supervisor's threads onto the loop, charged while they wait.
+   */
+  private final class Listener implements CallListener {
+    private final String server;
+    private final Consumer<Message> then;
+
+    Listener(String server, Consumer<Message> then) {
+      this.server = server;
+      this.then = then;
+    }
+
+    @Override
+    public void notified(Message notification) {
+      long cost = (long) notification.json().size() + COST_OF_A_TASK;
+      // Never from the reserve for small messages: a flood of these must not starve requests.
+      if (budget.tryTake(cost, Long.MAX_VALUE)) {
+        onLoop(cost, () -> pass(notification));
+      }
+    }
+
+    @Override
+    public CompletableFuture<Message> asked(Message question) {
+      CompletableFuture<Message> answer = new CompletableFuture<>();
+      loop.execute(() -> ask(question, answer));
+      return answer;
+    }
+
+    @Override
+    public void ended(Outcome outcome) {
+      if (outcome instanceof Outcome.Answered answered) {
+        Message reply = answered.reply();
+        int cost = reply.json().size();
+        budget.take(cost);
+        onLoop(
+            cost,
+            () ->
+                then.accept(
+                    answered.stateLost() ? Replies.withRestartNotice(reply, server) : reply));
+      } else if (outcome instanceof Outcome.Failed failed) {
+        loop.execute(() -> then.accept(Replies.failure(request, failed)));
+      }
+    }
+
+    private void onLoop(long cost, Runnable task) {
+      loop.execute(
+          () -> {
+            try {
+              task.run();
+            } finally {
+              budget.release(cost);
+            }
+          });
+    }
+  }
+}

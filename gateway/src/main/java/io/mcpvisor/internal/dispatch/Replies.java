@@ -1,0 +1,48 @@
+package io.mcpvisor.internal.dispatch;
+
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.supervision.Outcome;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.Message;
+import java.util.List;
+
+/** What a client is told when a call has failed, or when its server has forgotten things. */
+final class Replies {
+  private static final String FAILURE = "io.mcpvisor/failure";
+
+  private Replies() {}
+
+  /** A tool call fails with a result, because that is what a model gets to see. */
+  static Message failure(Message request, Outcome.Failed failed) {
+    String text = failed.describe();
+    if (failed.server().state() == ServerState.FAILED) {
+      text += "\n\nTo start it now, run: mcpvisor restart " + Text.argument(failed.server().name());
+    }
+    Json data = Json.object(FAILURE, failed.toJson());
+    if (request.is("tools/call")) {
+      return Message.result(
+          request.id(),
+          Json.object("content", List.of(text(text))).with("isError", true).with("_meta", data));
+    }
+    return Message.error(
+        request.id(),
+        ErrorCode.INTERNAL_ERROR,
+        text,
+        failed.toJson().with(FAILURE, failed.toJson()));
+  }
+
+  static Message withRestartNotice(Message reply, String server) {
+    Json notice =
+        text(
+            "[mcpvisor] MCP server "
+                + Text.quoted(server)
+                + " has restarted since your earlier calls. Its state was lost: open pages, sessions and transactions are gone.");
+    return reply.editResult(result -> result.update("content", content -> content.append(notice)));
+  }
+
+  static Json text(String text) {
+    return Json.object("type", "text").with("text", text);
+  }
+}

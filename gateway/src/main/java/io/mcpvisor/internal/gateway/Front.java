@@ -1,0 +1,97 @@
+package io.mcpvisor.internal.gateway;
+
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.home.Log;
+import io.mcpvisor.internal.http.EventLoop;
+import io.mcpvisor.internal.http.Exchange;
+import io.mcpvisor.internal.http.LocalOnly;
+import io.mcpvisor.internal.routing.Latecomers;
+import io.mcpvisor.internal.routing.MergedView;
+import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.session.Session;
+import io.mcpvisor.internal.session.Sessions;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.transport.StreamableHttp;
+import io.mcpvisor.internal.wire.ByteBudget;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** The side of the gateway that faces clients. Its methods run on the event loop. */
+final class Front {
+  private final Log log;
+  private final LocalOnly guard = new LocalOnly();
+  private final Sessions sessions;
+  private final View merged;
+  private final Latecomers latecomers;
+  private final Dispatcher dispatcher;
+  private final StreamableHttp streamable;
+  private final HealthRoutes health;
+  private final ControlRoutes control;
+
+  Front(
+      Servers servers,
+      Sessions sessions,
+      ControlRoutes control,
+      Settings limits,
+      ByteBudget budget,
+      EventLoop loop,
+      Log log) {
+    this.log = log;
+    this.sessions = sessions;
+    this.merged = new MergedView(servers.all());
+    this.latecomers = new Latecomers(loop, loop);
+    this.dispatcher = new Dispatcher(loop, loop, budget, latecomers);
+    this.streamable = new StreamableHttp(sessions, dispatcher, limits, loop);
+    this.health = new HealthRoutes(servers);
+    this.control = control;
+  }
+
+  void serve(Exchange exchange) {
+    try {
+      if (guard.admits(exchange)) {
+        route(exchange, exchange.path());
+      }
+    } catch (RuntimeException bug) {
+      log.warn("internal error: " + bug + " at " + List.of(bug.getStackTrace()));
+      exchange.refuse(500, "mcpvisor has a bug. Its log has the details; please report them.");
+    }
+  }
+
+  void stateChanged() {
+    latecomers.recheck();
+  }
+
+  void catalogChanged(Set<Listing> lists) {
+    for (Listing listing : lists) {
+      merged.invalidate(listing);
+      if (listing == Listing.TOOLS) {
+        sessions.all().forEach(session -> session.announce(listing.changeNotification()));
+      }
+    }
+    latecomers.recheck();
+  }
+
+  void drain(CompletableFuture<Void> done) {
+    dispatcher.drain(done);
+  }
+
+  /** Ends the standing streams in good order, which makes clients come back by themselves. */
+  void closeStreams() {
+    sessions.all().forEach(Session::closeOutlets);
+  }
+
+  private void route(Exchange exchange, String path) {
+    if (path.equals("/mcp")) {
+      streamable.serve(exchange, merged);
+    } else if (!health.serve(exchange, path) && !control.serve(exchange, path)) {
+      exchange.refuse(
+          404,
+          "There is nothing at "
+              + Text.quoted(path)
+              + ". MCP is served at /mcp, and health at /health.");
+    }
+  }
+}

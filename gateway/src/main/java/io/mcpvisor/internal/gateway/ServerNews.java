@@ -1,0 +1,61 @@
+package io.mcpvisor.internal.gateway;
+
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.home.Log;
+import io.mcpvisor.internal.home.SavedCatalogs;
+import io.mcpvisor.internal.supervision.Observer;
+import io.mcpvisor.internal.supervision.Supervisor;
+import io.mcpvisor.internal.supervision.Transition;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Carries what happens to servers to the log, to the disk and to the clients' side. */
+final class ServerNews implements Observer {
+  private final Log log;
+  private final SavedCatalogs catalogs;
+
+  /** Null until the clients' side exists. It then reads the servers as they are. */
+  private volatile @Nullable Consumer<Consumer<Front>> toFront;
+
+  ServerNews(Log log, SavedCatalogs catalogs) {
+    this.log = log;
+    this.catalogs = catalogs;
+  }
+
+  void tell(Front front, Executor loop) {
+    toFront = news -> loop.execute(() -> news.accept(front));
+  }
+
+  @Override
+  public void changed(Transition change) {
+    log.about(
+        change.server(), change.from() + " -> " + change.to() + ": " + change.cause().brief());
+    pass(Front::stateChanged);
+  }
+
+  @Override
+  public void catalogChanged(Supervisor server, Set<Listing> lists) {
+    catalogs.save(server.definition(), server.catalog());
+    pass(front -> front.catalogChanged(lists));
+  }
+
+  @Override
+  public void printed(String server, String line) {
+    log.printed(server, line);
+  }
+
+  @Override
+  public void warned(String server, String warning) {
+    log.about(server, warning);
+    pass(Front::stateChanged); // A start may have failed with no change of state.
+  }
+
+  private void pass(Consumer<Front> news) {
+    Consumer<Consumer<Front>> route = toFront;
+    if (route != null) {
+      route.accept(news);
+    }
+  }
+}

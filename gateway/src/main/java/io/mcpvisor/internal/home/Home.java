@@ -1,0 +1,45 @@
+package io.mcpvisor.internal.home;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import org.jspecify.annotations.Nullable;
+
+/** The folder in which one gateway keeps its state, and through which commands find it. */
+public record Home(Path folder) {
+  public Path log() {
+    return folder.resolve("logs").resolve("mcpvisor.log");
+  }
+
+  public StoredFile address() {
+    return new StoredFile(folder.resolve("gateway.json"));
+  }
+
+  public StoredFile sessionKey() {
+    return new StoredFile(folder.resolve("session-key.json"));
+  }
+
+  public StoredFile closedSessions() {
+    return new StoredFile(folder.resolve("closed-sessions.json"));
+  }
+
+  Path catalogs() {
+    return folder.resolve("catalogs");
+  }
+
+  /**
+   * Takes the home for this process until the channel is closed or the process dies.
+   *
+   * @return null if another gateway has it
+   */
+  public @Nullable FileChannel tryLock() throws IOException {
+    OwnerOnly.createFolder(folder);
+    FileChannel channel = OwnerOnly.open(folder.resolve("gateway.lock"), StandardOpenOption.CREATE);
+    if (channel.tryLock() == null) {
+      channel.close();
+      return null;
+    }
+    return channel;
+  }
+}

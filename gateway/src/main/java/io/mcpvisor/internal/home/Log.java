@@ -1,0 +1,125 @@
+package io.mcpvisor.internal.home;
+
+import io.mcpvisor.internal.text.Text;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * One log for the gateway and all its servers. A line is the time, the server's name in brackets if
+ * it concerns one, and the text; what a server printed stands behind a bar. No method blocks.
+ */
+public final class Log implements AutoCloseable {
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)
+          .withZone(ZoneOffset.UTC);
+
+  private final Spool file;
+  private final Spool console;
+  private final Map<String, Allowance> allowances = new ConcurrentHashMap<>();
+  private boolean failing;
+
+  public Log(Home home, long maxFileSize, PrintStream terminal) {
+    LogFiles files = new LogFiles(home.log(), maxFileSize);
+    // Each has its own thread: a terminal that nobody reads must not cost us the file.
+    this.console = new Spool("console", lines -> lines.forEach(terminal::println));
+    this.file = new Spool("log", lines -> append(files, home.log(), lines));
+  }
+
+  /** Whether a line of the log concerns this server. */
+  public static boolean isAbout(String line, String server) {
+    return line.startsWith(tag(server), line.indexOf(' ') + 1);
+  }
+
+  /** News of the gateway itself, also for the terminal. */
+  public void say(String text) {
+    both(Text.printable(text));
+  }
+
+  public void warn(String text) {
+    say("Warning: " + text);
+  }
+
+  /** News of a server, also for the terminal. */
+  public void about(String server, String text) {
+    if (allowance("about " + server).admits(server, text)) {
+      both(tag(server) + Text.printable(text));
+    }
+  }
+
+  public void printed(String server, String line) {
+    if (allowance("by " + server).admits(server, line)) {
+      file.add(stamp(tag(server) + "| " + line));
+    }
+  }
+
+  @Override
+  public void close() {
+    file.close();
+    console.close();
+  }
+
+  private void both(String text) {
+    file.add(stamp(text));
+    console.add(text);
+  }
+
+  private void append(LogFiles files, Path path, List<String> lines) {
+    try {
+      files.append(lines);
+      failing = false;
+    } catch (IOException e) {
+      if (!failing) {
+        console.add(
+            "Warning: cannot write the log "
+                + path
+                + ": "
+                + Text.reason(e)
+                + ". The gateway goes on without it.");
+      }
+      failing = true;
+    }
+  }
+
+  private Allowance allowance(String key) {
+    return allowances.computeIfAbsent(key, unused -> new Allowance());
+  }
+
+  private static String tag(String server) {
+    return "[" + Text.printable(server) + "] ";
+  }
+
+  private static String stamp(String text) {
+    return TIME.format(Instant.now()) + " " + text;
+  }
+
+  /** Keeps one server's flood from pushing every other server's lines out of the log. */
+  private final class Allowance {
+    private static final long BURST_CHARS = 1 << 20;
+    private static final long CHARS_PER_MILLI = 32;
+    private static final int CHARS_OF_PREFIX = 40;
+
+    private long left = BURST_CHARS;
+    private long refilledAt = System.nanoTime() / 1_000_000;
+    private boolean muted;
+
+    synchronized boolean admits(String server, String line) {
+      long now = System.nanoTime() / 1_000_000;
+      left = Math.min(BURST_CHARS, left + (now - refilledAt) * CHARS_PER_MILLI);
+      refilledAt = now;
+      if (!muted && left <= 0) {
+        file.add(stamp(tag(server) + "it floods the log; a second of its lines is left out"));
+      }
+      muted = left <= (muted ? 1000 * CHARS_PER_MILLI : 0);
+      left -= muted ? 0 : line.length() + CHARS_OF_PREFIX;
+      return !muted;
+    }
+  }
+}

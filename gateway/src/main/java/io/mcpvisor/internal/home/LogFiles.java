@@ -1,0 +1,89 @@
+package io.mcpvisor.internal.home;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The log on disk: the current file and two older ones. For one thread. */
+public final class LogFiles implements AutoCloseable {
+  private static final int OLDER_FILES = 2;
+
+  private final Path current;
+  private final long maxSize;
+  private @Nullable FileChannel channel;
+
+  LogFiles(Path current, long maxSize) {
+    this.current = current;
+    this.maxSize = maxSize;
+  }
+
+  /** The files that may exist, newest first. */
+  public static List<Path> all(Path current) {
+    return IntStream.rangeClosed(0, OLDER_FILES)
+        .mapToObj(
+            age -> age == 0 ? current : current.resolveSibling(current.getFileName() + "." + age))
+        .toList();
+  }
+
+  void append(List<String> lines) throws IOException {
+    if (!Files.exists(current)) {
+      close(); // Someone has cleaned up. The log must stay where status says it is.
+    }
+    ByteArrayOutputStream batch = new ByteArrayOutputStream();
+    long size = open().size();
+    for (String line : lines) {
+      byte[] bytes = (line + '\n').getBytes(UTF_8);
+      if (size > 0 && size + bytes.length > maxSize) {
+        write(batch);
+        rotate();
+        size = 0;
+      }
+      batch.writeBytes(bytes);
+      size += bytes.length;
+    }
+    write(batch);
+  }
+
+  @Override
+  public void close() throws IOException {
+    FileChannel closing = channel;
+    channel = null;
+    if (closing != null) {
+      closing.close();
+    }
+  }
+
+  private void write(ByteArrayOutputStream batch) throws IOException {
+    batch.writeTo(Channels.newOutputStream(open()));
+    batch.reset();
+  }
+
+  private FileChannel open() throws IOException {
+    if (channel == null) {
+      OwnerOnly.createFolder(requireNonNull(current.getParent()));
+      channel = OwnerOnly.open(current, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+    }
+    return channel;
+  }
+
+  private void rotate() throws IOException {
+    close();
+    List<Path> files = all(current);
+    for (int age = OLDER_FILES; age > 0; age--) {
+      if (Files.exists(files.get(age - 1))) {
+        Files.move(files.get(age - 1), files.get(age), StandardCopyOption.REPLACE_EXISTING);
+      }
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package io.mcpvisor.internal.home;
+
+import io.mcpvisor.internal.time.Daemons;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Hands lines to a writer that may block. Past its bound it drops them, and says so. */
+final class Spool implements AutoCloseable {
+  private static final int MAX_CHARS = 4 << 20;
+
+  private final Thread thread;
+  private List<String> lines = new ArrayList<>();
+  private int chars;
+  private int dropped;
+  private boolean closed;
+
+  Spool(String name, Consumer<List<String>> writer) {
+    thread =
+        Daemons.create(
+            name,
+            () -> {
+              for (List<String> batch = take(); !batch.isEmpty(); batch = take()) {
+                writer.accept(batch);
+              }
+            });
+    thread.start();
+  }
+
+  synchronized void add(String line) {
+    if (chars >= MAX_CHARS) {
+      dropped++;
+    } else {
+      lines.add(line);
+      chars += line.length();
+      notifyAll();
+    }
+  }
+
+  /** Gives the writer a moment to finish. */
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+      notifyAll();
+    }
+    try {
+      thread.join(1000);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private synchronized List<String> take() {
+    try {
+      while (lines.isEmpty() && !closed) {
+        wait();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    List<String> batch = lines;
+    if (dropped > 0) {
+      batch.add("(" + dropped + " lines came faster than they could be written)");
+    }
+    lines = new ArrayList<>();
+    chars = 0;
+    dropped = 0;
+    return batch;
+  }
+}

@@ -1,0 +1,67 @@
+package io.mcpvisor.internal.http;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.mcpvisor.internal.time.Clock;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import java.time.Instant;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadFactory;
+
+/**
+ * The one thread on which the gateway's sockets, sessions and routes live, so that none of them
+ * needs a lock. Its timers ring on that thread too.
+ */
+public final class EventLoop implements Executor, Clock, AutoCloseable {
+  final EventLoopGroup group;
+  private final io.netty.channel.EventLoop thread;
+  private final long origin = System.nanoTime();
+
+  public EventLoop() {
+    ThreadFactory threads =
+        task -> {
+          Thread created = new FastThreadLocalThread(task, "mcpvisor gateway");
+          created.setDaemon(true);
+          return created;
+        };
+    group = new MultiThreadIoEventLoopGroup(1, threads, NioIoHandler.newFactory());
+    thread = group.next();
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    try {
+      thread.execute(task);
+    } catch (RejectedExecutionException e) {
+      // The gateway has stopped, and nobody is left to tell.
+    }
+  }
+
+  @Override
+  public long millis() {
+    return (System.nanoTime() - origin) / 1_000_000;
+  }
+
+  @Override
+  public Instant now() {
+    return Instant.now();
+  }
+
+  @Override
+  public Timer schedule(long delayMillis, Runnable task) {
+    Future<?> timer = thread.schedule(task, delayMillis, MILLISECONDS);
+    return () -> timer.cancel(false);
+  }
+
+  /** Runs the tasks that wait, and closes every socket. */
+  @Override
+  public void close() {
+    group.shutdownGracefully(0, 1, SECONDS).awaitUninterruptibly(2, SECONDS);
+  }
+}

@@ -1,0 +1,227 @@
+package io.mcpvisor.internal.http;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.Pieces;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request, and its response: a whole one, or an event stream. It ends with {@link #respond} or
+ * {@link #end}, also when the client has gone, since only that frees the request's memory.
+ */
+public final class Exchange {
+  private static final long KEEP_ALIVE_MILLIS = 15_000;
+
+  /** Past this, a client that does not keep up loses what it can do without. */
+  private static final long MAX_BACKLOG = 4 << 20;
+
+  final Pieces pieces;
+  private final HttpRequest request;
+  private final QueryStringDecoder target;
+  private final HttpHeaders responseHeaders = new DefaultHttpHeaders();
+  private final ResponseWriter writer;
+  private final Clock clock;
+  private final Runnable onEnd;
+  private final List<Runnable> onAbort = new ArrayList<>(0);
+  private Clock.@Nullable Timer keepAlive;
+  private boolean streaming;
+  private boolean aborted;
+  private boolean ended;
+
+  Exchange(HttpRequest request, Pieces pieces, ResponseWriter writer, Clock clock, Runnable onEnd) {
+    this.request = request;
+    this.target = new QueryStringDecoder(request.uri());
+    this.pieces = pieces;
+    this.writer = writer;
+    this.clock = clock;
+    this.onEnd = onEnd;
+  }
+
+  public String method() {
+    return request.method().name();
+  }
+
+  /** The decoded path, with no slash at its end; as it came if its escapes are wrong. */
+  public String path() {
+    String path;
+    try {
+      path = target.path();
+    } catch (IllegalArgumentException e) {
+      path = target.rawPath();
+    }
+    return path.length() > 1 && path.endsWith("/") ? path.substring(0, path.length() - 1) : path;
+  }
+
+  public @Nullable String query(String name) {
+    try {
+      List<String> values = target.rawQuery().isEmpty() ? null : target.parameters().get(name);
+      return values == null ? null : values.get(0);
+    } catch (IllegalArgumentException e) {
+      return null;
+    }
+  }
+
+  public @Nullable String header(String name) {
+    return request.headers().get(name);
+  }
+
+  /** Whether the Accept header names this type itself, and not only by a wildcard. */
+  public boolean accepts(String type) {
+    for (String accept : request.headers().getAll(HttpHeaderNames.ACCEPT)) {
+      if (accept.toLowerCase(Locale.ROOT).contains(type)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Hands the body over. Call it once. */
+  public byte[] takeBody() {
+    return pieces.join();
+  }
+
+  public void setHeader(String name, String value) {
+    responseHeaders.set(name, value);
+  }
+
+  /** Runs if the client goes away before the exchange ends. */
+  public void onAbort(Runnable action) {
+    onAbort.add(action);
+  }
+
+  public boolean isAborted() {
+    return aborted;
+  }
+
+  public boolean isStreaming() {
+    return streaming;
+  }
+
+  public boolean isBacklogged() {
+    return writer.unwritten() > MAX_BACKLOG;
+  }
+
+  /** Ends the exchange. {@link Json#MISSING} is no body. */
+  public void respond(int status, Json body) {
+    if (isWritable() && !streaming) {
+      if (!body.isMissing()) {
+        responseHeaders.set(HttpHeaderNames.CONTENT_TYPE, HttpHeaderValues.APPLICATION_JSON);
+      }
+      writer.writeWhole(status, headers(), body);
+    }
+    end();
+  }
+
+  /** Ends the exchange with an error that MCP clients show, since it is in JSON-RPC's form. */
+  public void refuse(int status, String why) {
+    int code = status >= 500 ? ErrorCode.INTERNAL_ERROR : ErrorCode.INVALID_REQUEST;
+    respond(status, Message.error(Json.NULL, code, why).json());
+  }
+
+  /** Refuses the request unless it has one of these methods. */
+  public boolean allow(String... methods) {
+    boolean allowed = Arrays.asList(methods).contains(method());
+    if (!allowed) {
+      setHeader("allow", String.join(", ", methods));
+      refuse(405, "This route takes " + String.join(" or ", methods) + ".");
+    }
+    return allowed;
+  }
+
+  /** Turns the response into an event stream, unless it is one. */
+  public void openStream() {
+    if (isWritable() && !streaming) {
+      streaming = true;
+      responseHeaders
+          .set(HttpHeaderNames.CONTENT_TYPE, HttpHeaderValues.TEXT_EVENT_STREAM)
+          .set(HttpHeaderNames.CACHE_CONTROL, "no-cache, no-transform")
+          .set("x-accel-buffering", "no");
+      if (!isHttp10()) {
+        responseHeaders.set(HttpHeaderNames.TRANSFER_ENCODING, HttpHeaderValues.CHUNKED);
+      }
+      writer.writeHead(headers());
+      keepAlive = clock.schedule(KEEP_ALIVE_MILLIS, this::comment);
+    }
+  }
+
+  public void sendEvent(Json message) {
+    send("event: message\ndata: ", message);
+  }
+
+  /** An event whose data is one line of our own text. */
+  public void sendEvent(String name, String data) {
+    send("event: " + name + "\ndata: " + data, Json.MISSING);
+  }
+
+  public void end() {
+    if (ended) {
+      return;
+    }
+    if (streaming && !aborted) {
+      writer.writeEnd();
+    }
+    ended = true;
+    stopKeepAlive();
+    pieces.clear();
+    if (!isPersistent()) {
+      writer.closeWhenWritten();
+    }
+    onEnd.run();
+  }
+
+  void abort() {
+    aborted = true;
+    stopKeepAlive();
+    List.copyOf(onAbort).forEach(Runnable::run);
+  }
+
+  private void send(String start, Json data) {
+    openStream();
+    if (isWritable()) {
+      writer.writePart(start, data, "\n\n");
+    }
+  }
+
+  private void comment() {
+    writer.writePart(": keep-alive", Json.MISSING, "\n\n");
+    keepAlive = clock.schedule(KEEP_ALIVE_MILLIS, this::comment);
+  }
+
+  private void stopKeepAlive() {
+    if (keepAlive != null) {
+      keepAlive.cancel();
+    }
+  }
+
+  private HttpHeaders headers() {
+    return isPersistent()
+        ? responseHeaders
+        : responseHeaders.set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
+  }
+
+  private boolean isPersistent() {
+    return !isHttp10() && HttpUtil.isKeepAlive(request);
+  }
+
+  private boolean isHttp10() {
+    return request.protocolVersion().equals(HttpVersion.HTTP_1_0);
+  }
+
+  private boolean isWritable() {
+    return !ended && !aborted;
+  }
+}

@@ -1,0 +1,72 @@
+package io.mcpvisor.internal.http;
+
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.wire.ByteBudget;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.flow.FlowControlHandler;
+import io.netty.handler.stream.ChunkedWriteHandler;
+import java.nio.channels.ServerSocketChannel;
+import java.util.function.Consumer;
+
+/** Serves HTTP/1.1 on a socket that is already bound. */
+public final class HttpServer {
+  private static final int MAX_LINE = 16 << 10;
+  private static final int MAX_HEADERS = 64 << 10;
+  private static final int CHUNK = 64 << 10;
+
+  private final Channel listener;
+
+  /** The handler runs on the loop, and must see to it that each exchange ends. */
+  public HttpServer(
+      ServerSocketChannel socket,
+      EventLoop loop,
+      Settings limits,
+      ByteBudget budget,
+      Consumer<Exchange> handler) {
+    HttpDecoderConfig decoding =
+        new HttpDecoderConfig()
+            .setMaxInitialLineLength(MAX_LINE)
+            .setMaxHeaderSize(MAX_HEADERS)
+            .setMaxChunkSize(CHUNK);
+    ChannelFactory<ServerChannel> bound = () -> new NioServerSocketChannel(socket);
+    listener =
+        new ServerBootstrap()
+            .group(loop.group)
+            .channelFactory(bound)
+            .childOption(ChannelOption.TCP_NODELAY, true)
+            .childHandler(
+                new ChannelInitializer<Channel>() {
+                  @Override
+                  protected void initChannel(Channel channel) {
+                    channel
+                        .pipeline()
+                        .addLast(
+                            new HttpServerCodec(decoding),
+                            new ChunkedWriteHandler(),
+                            new FlowControlHandler(),
+                            new RequestReader(
+                                new ResponseWriter(channel, loop, budget),
+                                loop,
+                                limits,
+                                budget,
+                                handler));
+                  }
+                })
+            .register()
+            .syncUninterruptibly()
+            .channel();
+  }
+
+  /** Frees the port. Open connections go on. */
+  public void stopListening() {
+    listener.close().awaitUninterruptibly();
+  }
+}

@@ -1,0 +1,184 @@
+package io.mcpvisor.internal.http;
+
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.Pieces;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.ReferenceCountUtil;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one connection's requests into exchanges, one at a time and within the limits. */
+final class RequestReader extends ChannelInboundHandlerAdapter {
+  private static final long RETRY_MILLIS = 20;
+
+  /** A client that is still sending would see a reset in place of our refusal. */
+  private static final long LINGER_MILLIS = 10_000;
+
+  private final ResponseWriter writer;
+  private final Clock clock;
+  private final Settings limits;
+  private final ByteBudget budget;
+  private final Consumer<Exchange> handler;
+
+  private @Nullable Exchange reading;
+  private @Nullable Exchange answering;
+
+  /** A request that came before the last one was answered. */
+  private @Nullable HttpObject early;
+
+  private boolean refused;
+
+  RequestReader(
+      ResponseWriter writer,
+      Clock clock,
+      Settings limits,
+      ByteBudget budget,
+      Consumer<Exchange> handler) {
+    this.writer = writer;
+    this.clock = clock;
+    this.limits = limits;
+    this.budget = budget;
+    this.handler = handler;
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) {
+    if (answering != null && message instanceof HttpRequest request) {
+      early = request;
+      context.channel().config().setAutoRead(false);
+      return;
+    }
+    try {
+      if (!refused && message instanceof HttpObject part) {
+        take(context, part);
+      } else if (message instanceof LastHttpContent) {
+        writer.closeWhenWritten();
+      }
+    } finally {
+      ReferenceCountUtil.release(message);
+    }
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext context) {
+    writer.progressed();
+    context.fireChannelWritabilityChanged();
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    ReferenceCountUtil.release(early);
+    early = null;
+    if (reading != null) {
+      reading.pieces.clear();
+      reading = null;
+    }
+    if (answering != null) {
+      answering.abort();
+    }
+  }
+
+  /** A reset by the client, as a rule. Closing tells the exchange. */
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    if (!(cause instanceof IOException)) {
+      context.fireExceptionCaught(cause);
+    }
+    context.close();
+  }
+
+  private void take(ChannelHandlerContext context, HttpObject part) {
+    if (part instanceof HttpRequest request) {
+      reading = new Exchange(request, new Pieces(budget), writer, clock, () -> answered(context));
+    }
+    Exchange exchange = reading;
+    if (exchange == null) {
+      return;
+    } else if (part.decoderResult().isFailure()) {
+      refuse(
+          exchange,
+          400,
+          "This is not a valid HTTP request, or its headers are too long. The gateway speaks HTTP/1.1 without TLS.");
+      writer.closeWhenWritten();
+    } else if (part instanceof HttpContent content) {
+      byte[] piece = ByteBufUtil.getBytes(content.content());
+      if (fits(exchange, (long) exchange.pieces.size() + piece.length)) {
+        add(context, exchange, piece, part instanceof LastHttpContent, 0);
+      }
+    } else if (part instanceof HttpRequest request
+        && fits(exchange, HttpUtil.getContentLength(request, 0L))
+        && HttpUtil.is100ContinueExpected(request)) {
+      writer.writeContinue();
+    }
+  }
+
+  private boolean fits(Exchange exchange, long size) {
+    if (size > limits.get(Setting.MAX_MESSAGE_SIZE)) {
+      refuse(
+          exchange,
+          413,
+          "The message is larger than " + limits.describe(Setting.MAX_MESSAGE_SIZE) + ".");
+    }
+    return !refused;
+  }
+
+  /** With no memory for a piece it stops reading, which pushes back on the client. */
+  private void add(
+      ChannelHandlerContext context, Exchange exchange, byte[] piece, boolean last, long waited) {
+    if (reading != exchange) {
+      return;
+    } else if (piece.length == 0 || exchange.pieces.tryAdd(piece)) {
+      if (last) {
+        reading = null;
+        answering = exchange;
+        handler.accept(exchange);
+      }
+    } else if (waited < ByteBudget.PATIENCE.toMillis()) {
+      context.channel().config().setAutoRead(false);
+      clock.schedule(
+          RETRY_MILLIS, () -> add(context, exchange, piece, last, waited + RETRY_MILLIS));
+      return;
+    } else {
+      exchange.setHeader("retry-after", "1");
+      refuse(exchange, 503, "The message " + budget.refusal() + ". It was not sent; try again.");
+    }
+    if (waited > 0) {
+      context.channel().config().setAutoRead(true);
+    }
+  }
+
+  private void refuse(Exchange exchange, int status, String why) {
+    refused = true;
+    reading = null;
+    exchange.setHeader("connection", "close");
+    exchange.refuse(status, why);
+    clock.schedule(LINGER_MILLIS, writer::closeWhenWritten);
+  }
+
+  private void answered(ChannelHandlerContext context) {
+    answering = null;
+    HttpObject next = early;
+    if (next != null) {
+      early = null;
+      // Later, so that a run of pipelined requests does not nest on the stack.
+      context
+          .executor()
+          .execute(
+              () -> {
+                channelRead(context, next);
+                context.channel().config().setAutoRead(true);
+              });
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package io.mcpvisor.internal.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.wire.ByteBudget;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.DefaultHttpResponse;
+import io.netty.handler.codec.http.EmptyHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.handler.stream.ChunkedStream;
+
+/**
+ * Writes one connection's responses, charges what the client has not taken, and drops it if stuck.
+ */
+final class ResponseWriter {
+  /** Anything larger goes out piece by piece, as the socket takes it, and is never copied whole. */
+  private static final int CHUNK = 64 << 10;
+
+  private static final long STALL_MILLIS = 30_000;
+  private static final int COST_OF_A_WRITE = 256;
+
+  private final Channel channel;
+  private final Clock clock;
+  private final ByteBudget budget;
+  private long unwritten;
+  private long progress;
+  private boolean watching;
+
+  ResponseWriter(Channel channel, Clock clock, ByteBudget budget) {
+    this.channel = channel;
+    this.clock = clock;
+    this.budget = budget;
+  }
+
+  long unwritten() {
+    return unwritten;
+  }
+
+  void progressed() {
+    progress++;
+  }
+
+  void writeContinue() {
+    flush(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE), 0);
+  }
+
+  void writeWhole(int status, HttpHeaders headers, Json body) {
+    int size = body.size();
+    headers.setInt(HttpHeaderNames.CONTENT_LENGTH, size);
+    if (size <= CHUNK) {
+      ByteBuf content = channel.alloc().ioBuffer(size);
+      body.writeTo(content::writeBytes);
+      flush(
+          new DefaultFullHttpResponse(
+              HttpVersion.HTTP_1_1,
+              HttpResponseStatus.valueOf(status),
+              content,
+              headers,
+              EmptyHttpHeaders.INSTANCE),
+          size);
+    } else {
+      channel.write(
+          new DefaultHttpResponse(
+              HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(status), headers));
+      channel.write(new ChunkedStream(body.stream(), CHUNK));
+      flush(LastHttpContent.EMPTY_LAST_CONTENT, size);
+    }
+  }
+
+  void writeHead(HttpHeaders headers) {
+    flush(new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK, headers), 0);
+  }
+
+  /** A part of a streamed body: some JSON, with text on either side. */
+  void writePart(String before, Json json, String after) {
+    int size = json.size();
+    ByteBuf text = channel.alloc().ioBuffer();
+    text.writeCharSequence(before, UTF_8);
+    if (size <= CHUNK) {
+      json.writeTo(text::writeBytes);
+    } else {
+      channel.write(text);
+      channel.write(new ChunkedStream(json.stream(), CHUNK));
+      text = channel.alloc().ioBuffer();
+    }
+    text.writeCharSequence(after, UTF_8);
+    flush(text, size);
+  }
+
+  void writeEnd() {
+    flush(LastHttpContent.EMPTY_LAST_CONTENT, 0);
+  }
+
+  void closeWhenWritten() {
+    channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+  }
+
+  private void flush(Object last, int size) {
+    ChannelFuture written = channel.writeAndFlush(last);
+    if (written.isDone()) {
+      return;
+    }
+    long cost = (long) size + COST_OF_A_WRITE;
+    budget.take(cost);
+    unwritten += cost;
+    written.addListener(
+        done -> {
+          budget.release(cost);
+          unwritten -= cost;
+          progressed();
+        });
+    if (!watching) {
+      watch();
+    }
+  }
+
+  private void watch() {
+    watching = true;
+    long before = progress;
+    clock.schedule(
+        STALL_MILLIS,
+        () -> {
+          watching = false;
+          if (unwritten > 0 && progress == before) {
+            channel.close();
+          } else if (unwritten > 0) {
+            watch();
+          }
+        });
+  }
+}

@@ -1,0 +1,5 @@
+/** HTTP and event streams on Netty. No other package sees Netty. */
+@NullMarked
+package io.mcpvisor.internal.http;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,37 @@
+package io.mcpvisor.internal.routing;
+
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.supervision.Supervisor;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** One list as clients see it, and the route behind each of its names. */
+record Table(List<Json> entries, Map<String, Route> routes) {
+  /** The tools or prompts of several servers, in the order of the config. */
+  static Table ofNamed(
+      Listing listing, List<Supervisor> servers, Function<Supervisor, Names> naming) {
+    List<Json> entries = new ArrayList<>();
+    Map<String, Route> routes = new HashMap<>();
+    Map<String, Route> aliases = new HashMap<>();
+    for (Supervisor server : servers) {
+      Names names = naming.apply(server);
+      server
+          .catalog()
+          .entries(listing)
+          .forEach(
+              (name, entry) -> {
+                Route route = new Route(server, name);
+                String exposed = names.exposed(name, routes::containsKey);
+                entries.add(entry.with(listing.key(), exposed));
+                routes.put(exposed, route);
+                aliases.putIfAbsent(names.in1mcp(name), route);
+              });
+    }
+    aliases.forEach(routes::putIfAbsent);
+    return new Table(entries, routes);
+  }
+}

@@ -1,0 +1,10 @@
+package io.mcpvisor.internal.session;
+
+import io.mcpvisor.internal.wire.Message;
+
+/** A stream on which a client hears what belongs to none of its requests. */
+public interface Outlet {
+  void send(Message message);
+
+  void close();
+}

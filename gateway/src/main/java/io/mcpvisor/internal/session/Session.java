@@ -1,0 +1,144 @@
+package io.mcpvisor.internal.session;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.supervision.Caller;
+import io.mcpvisor.internal.wire.Message;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** One client: its open requests, what it has been asked, and its standing streams. */
+public final class Session {
+  /** A request that has not ended. */
+  public interface OpenRequest {
+    void cancel(String reason);
+  }
+
+  private static final int MAX_OUTLETS = 8;
+
+  private final Ticket ticket;
+  private final Caller.History history;
+  private final IdentityHashMap<OpenRequest, Json> requests = new IdentityHashMap<>(2);
+  private final Map<String, CompletableFuture<Message>> questions = new HashMap<>(0);
+  private final List<Outlet> outlets = new ArrayList<>(0);
+
+  /** Notices for which no stream was open. The catalog has three, and no others are kept. */
+  private final Set<String> missed = new LinkedHashSet<>(0);
+
+  private @Nullable String logLevel;
+  long lastUsedAt;
+
+  public Session(Ticket ticket, Caller.History history) {
+    this.ticket = ticket;
+    this.history = history;
+  }
+
+  public Ticket ticket() {
+    return ticket;
+  }
+
+  public Caller.History history() {
+    return history;
+  }
+
+  /** Null until the client sets one. */
+  public @Nullable String logLevel() {
+    return logLevel;
+  }
+
+  public void setLogLevel(String level) {
+    logLevel = level;
+  }
+
+  public void opened(Json id, OpenRequest request) {
+    requests.put(request, id);
+  }
+
+  public void ended(OpenRequest request) {
+    requests.remove(request);
+  }
+
+  public void cancel(Json id, String reason) {
+    List<OpenRequest> matching = new ArrayList<>();
+    requests.forEach(
+        (request, own) -> {
+          if ((own.isString() && id.isString()) ? own.text().equals(id.text()) : own.equals(id)) {
+            matching.add(request);
+          }
+        });
+    matching.forEach(request -> request.cancel(reason));
+  }
+
+  /** Gives a server's request an id that no other request to this client has had. */
+  public Json expectAnswer(CompletableFuture<Message> answer) {
+    // Random, so that an answer meant for an earlier gateway process fits nothing.
+    String id = Integer.toString(ThreadLocalRandom.current().nextInt(1, Integer.MAX_VALUE));
+    return questions.putIfAbsent(id, answer) == null
+        ? Json.of(Integer.parseInt(id))
+        : expectAnswer(answer);
+  }
+
+  public void forgetQuestion(Json id) {
+    questions.remove(id.toString());
+  }
+
+  public void answer(Message reply) {
+    CompletableFuture<Message> question =
+        questions.remove(reply.id().isString() ? reply.id().text() : reply.id().toString());
+    if (question != null) {
+      question.complete(reply);
+    }
+  }
+
+  public void attach(Outlet outlet) {
+    outlets.add(outlet);
+    if (outlets.size() > MAX_OUTLETS) {
+      outlets.remove(0).close();
+    }
+    List<String> due = List.copyOf(missed);
+    missed.clear();
+    due.forEach(this::announce);
+  }
+
+  public void detach(Outlet outlet) {
+    outlets.remove(outlet);
+  }
+
+  /** Sends on the newest standing stream; false if there is none. */
+  public boolean push(Message message) {
+    if (!outlets.isEmpty()) {
+      outlets.get(outlets.size() - 1).send(message);
+    }
+    return !outlets.isEmpty();
+  }
+
+  /** Says that a list has changed, now or when a stream opens. */
+  public void announce(String notification) {
+    if (!push(Message.of(notification, Json.MISSING))) {
+      missed.add(notification);
+    }
+  }
+
+  boolean isIdle() {
+    return requests.isEmpty() && outlets.isEmpty();
+  }
+
+  /** Cancels its requests and ends its streams. */
+  public void close() {
+    List.copyOf(requests.keySet())
+        .forEach(request -> request.cancel("the client's session has ended"));
+    closeOutlets();
+  }
+
+  public void closeOutlets() {
+    List.copyOf(outlets).forEach(Outlet::close);
+    outlets.clear();
+  }
+}
