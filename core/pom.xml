@@ -27,5 +27,24 @@
         <filtering>true</filtering>
       </resource>
     </resources>
+    <plugins>
+      <!-- The fake clock serves other modules' tests too. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+              <includes>
+                <include>**/FakeClock*</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 </project>

@@ -112,6 +112,9 @@ final class Calls {
 
   void failWaiting(Cause cause) {
     waiting().forEach(call -> fail(call, Reason.UNAVAILABLE, false, cause));
+    if (open.isEmpty()) {
+      expiry.clear();
+    }
   }
 
   /** Ends every call, for a supervisor that will never serve again. */

@@ -1,0 +1,136 @@
+package io.mcpvisor.internal.json;
+
+import static io.mcpvisor.internal.json.JsonText.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.StringJoiner;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class JsonTest {
+  @Test
+  void anEditKeepsEveryOtherByte() throws Exception {
+    String text =
+        "{ \"id\" : 7 ,\"n\":9007199254740993, \"d\":1.10,\"e\":1E+400,\"s\":\"\\u00e9é\\/\",\"z\":null }";
+    assertThat(Json.parse(text).with("id", "x")).hasToString(text.replace(" 7 ", " \"x\" "));
+  }
+
+  @Test
+  void lineBreaksBetweenTokensBecomeSpaces() throws Exception {
+    assertThat(Json.parse("\uFEFF\n{\r\n\"a\":\n[1,\r\"x\\n\"]\n}\n"))
+        .hasToString("{  \"a\": [1, \"x\\n\"] }");
+  }
+
+  @Test
+  void namesAreComparedAfterUnescaping() {
+    Json object = json("{'name':1,'n\\u0061me':2}");
+    assertThat(object.duplicateName()).isEqualTo("name");
+    assertThat(object.get("name")).hasToString("2");
+    assertThat(object.without("name")).hasToString("{}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "",
+        " ",
+        "{",
+        "{\"a\":1,}",
+        "[1 2]",
+        "{\"a\":NaN}",
+        "{} x",
+        "01",
+        "\"a\nb\"",
+        "\0\0\0{"
+      })
+  void refusesWhatIsNotJson(String text) {
+    assertThatThrownBy(() -> Json.parse(text))
+        .isInstanceOf(JsonException.class)
+        .hasMessageNotContaining("Feature");
+  }
+
+  @Test
+  void nestingIsRefusedJustPastItsLimit() throws Exception {
+    assertThat(Json.parse("[".repeat(500) + "]".repeat(500)).size()).isEqualTo(1000);
+    assertThatThrownBy(() -> Json.parse("[".repeat(501) + "]".repeat(501)))
+        .hasMessageContaining("500")
+        .hasMessageContaining("maxNesting");
+  }
+
+  @Test
+  void convertsJavaValuesAndRefusesOthers() {
+    assertThat(Json.of(Arrays.asList(1, 2.5, "a\"\n", true, null, Map.of("k", List.of()))))
+        .hasToString("[1,2.5,\"a\\\"\\n\",true,null,{\"k\":[]}]");
+    assertThatThrownBy(() -> Json.of(Double.NaN)).isInstanceOf(IllegalArgumentException.class);
+  }
+
+  @Test
+  void findsEveryValueWhateverTheSpacing() throws Exception {
+    for (int seed = 0; seed < 2000; seed++) {
+      Sample sample = sample(new Random(seed), 0);
+      Json json = Json.parse(" " + sample.text + " ");
+      check(json, sample);
+      assertThat(new String(rebuilt(json).stream().readAllBytes(), UTF_8))
+          .as("seed %d", seed)
+          .isEqualTo(sample.text);
+    }
+  }
+
+  private record Sample(String text, Map<String, Sample> parts) {}
+
+  private static void check(Json json, Sample sample) {
+    assertThat(json).hasToString(sample.text);
+    sample.parts.forEach(
+        (key, part) ->
+            check(json.isArray() ? json.items().get(Integer.parseInt(key)) : json.get(key), part));
+  }
+
+  /** The same value, with every container in it put together from its parts. */
+  private static Json rebuilt(Json json) {
+    for (String name : json.fields().keySet()) {
+      json = json.with(name, rebuilt(json.get(name)));
+    }
+    return json.items().isEmpty() ? json : json.map(JsonTest::rebuilt);
+  }
+
+  private static Sample sample(Random random, int depth) {
+    List<String> scalars =
+        List.of(
+            "0",
+            "-1.50e3",
+            "12345678901234567890123",
+            "true",
+            "false",
+            "null",
+            "\"\"",
+            "\" , } ] \\\" \\\\\"",
+            "\"漢😀 \"");
+    if (depth > 4 || random.nextInt(3) == 0) {
+      return new Sample(scalars.get(random.nextInt(scalars.size())), Map.of());
+    }
+    boolean object = random.nextBoolean();
+    Supplier<String> space = () -> List.of("", "", " ", "\t ").get(random.nextInt(4));
+    Map<String, Sample> parts = new HashMap<>();
+    StringJoiner text = new StringJoiner(",", object ? "{" : "[", object ? "}" : "]");
+    for (int i = 0, count = random.nextInt(4); i < count; i++) {
+      Sample part = sample(random, depth + 1);
+      String key = !object ? "" + i : i == 1 ? "_meta" : "é".repeat(random.nextInt(9)) + i;
+      parts.put(key, part);
+      text.add(
+          space.get()
+              + (object ? '"' + key + '"' + space.get() + ":" + space.get() : "")
+              + part.text
+              + space.get());
+    }
+    return new Sample(text.toString(), parts);
+  }
+}

@@ -1,0 +1,74 @@
+package io.mcpvisor.internal.settings;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SecretsTest {
+  private static Secrets of(Map<String, String> env, String... args) {
+    return new Secrets(
+        new ServerDefinition(
+            "s", new Endpoint.Command("x", List.of(args), env, null), Settings.DEFAULTS),
+        Map.of("GH_TOKEN", "inherited-one"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "API_KEY",
+        "apiKey",
+        "GITHUB_PAT",
+        "DB_PASSWORD",
+        "PGPASSWORD",
+        "MYSQL_PWD",
+        "client-secret",
+        "Authorization",
+        "AWS_SECRET_ACCESS_KEY"
+      })
+  void masksTheValueOfASecretLookingVariable(String name) {
+    assertThat(of(Map.of(name, "hunter2/+")).mask("a hunter2/+ b hunter2%2F%2B inherited-one"))
+        .isEqualTo("a *** b *** ***");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "PWD",
+        "OLDPWD",
+        "PATH",
+        "GIT_AUTHOR_NAME",
+        "SSH_AUTH_SOCK",
+        "MAX_TOKENS",
+        "KEYBOARD",
+        "TOKEN_FILE"
+      })
+  void leavesOtherVariablesAlone(String name) {
+    assertThat(of(Map.of(name, "/some/value")).mask("/some/value")).isEqualTo("/some/value");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "--token|hunter2",
+        "--api-key=hunter2",
+        "-e|MY_SECRET=hunter2",
+        "postgres://me:hunter2@db/x",
+        "https://x/mcp?a=1&api_key=hunter2&b=2",
+        "--header|Authorization: Bearer hunter2",
+        "-c|run --password hunter2 --quiet",
+        "--config|{\"apiKey\":\"hunter2\"}"
+      })
+  void masksSecretsInArguments(String args) {
+    assertThat(of(Map.of(), args.split("\\|")).mask("said hunter2.")).isEqualTo("said ***.");
+  }
+
+  @Test
+  void masksEachLineOfAKey() {
+    assertThat(of(Map.of("PRIVATE_KEY", "first-line\nsecond-line")).mask("second-line"))
+        .isEqualTo("***");
+  }
+}

@@ -1,0 +1,202 @@
+package io.mcpvisor.internal.supervision;
+
+import static io.mcpvisor.internal.json.JsonText.message;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.Replay;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.wire.Message;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CallTest extends Bench {
+  private void progress() {
+    Json token = server.current().lastCall().meta().get("progressToken");
+    server
+        .current()
+        .say(
+            Message.of(
+                "notifications/progress", Json.object("progressToken", token).with("progress", 1)));
+  }
+
+  @Test
+  void aCallWaitsUnsentForFortyFiveSeconds() {
+    server.startMillis = MINUTE;
+    start();
+    Heard early = call("write");
+    clock.advance(45 * SECOND - 1);
+    assertThat(early.outcomes).isEmpty();
+    Heard late = call("write");
+    clock.advance(20 * SECOND);
+    assertThat(early.failure().describe()).contains("waitTimeout", "not sent");
+    assertThat(server.received("tools/call"))
+        .extracting(Message::params)
+        .extracting(params -> params.get("arguments"))
+        .containsExactly(late.request.params().get("arguments"));
+  }
+
+  @Test
+  void aCallThatTheDeadProcessNeverReadRunsOnTheNextOne() {
+    start();
+    server.current().frozen = true;
+    Heard heard = call("write");
+    server.current().die();
+    settle();
+    server.current().answer(server.current().lastCall());
+    heard.answer();
+  }
+
+  @Test
+  void aCallUnderWhichItDiedFailsAtOnceAndNeverRunsAgain() {
+    start();
+    Heard heard = call("write");
+    server.current().die();
+    assertThat(heard.failure().describe())
+        .contains("alpha", "code 7", "Error: boom", "may have run", "being restarted");
+    assertThat(heard.failure().toJson().get("outcome").text()).isEqualTo("unknown");
+    clock.advance(MINUTE);
+    assertThat(server.received("tools/call")).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "read, true, '', 2",
+    "write, true, write, 2",
+    "write, true, other, 1",
+    "read, false, '', 1"
+  })
+  void onlyASafeCallIsReplayedAndOnlyOnce(String tool, boolean enabled, String listed, int runs) {
+    set(Setting.REPLAY, new Replay(enabled, Set.of(listed)));
+    start();
+    Heard heard = call(tool);
+    for (int i = 0; i < 3; i++) {
+      server.current().die();
+      clock.advance(SECOND);
+    }
+    assertThat(server.received("tools/call")).hasSize(runs);
+    assertThat(heard.failure().mayHaveRun()).isTrue();
+  }
+
+  @Test
+  void silenceTimesOutAndCancelsButRestartsNothing() {
+    start();
+    Heard heard = call("write");
+    clock.advance(5 * MINUTE - 1);
+    assertThat(heard.outcomes).isEmpty();
+    clock.advance(1);
+    assertThat(heard.failure().describe()).contains("callTimeout", "may have run", "still running");
+    assertThat(server.received("notifications/cancelled"))
+        .singleElement()
+        .extracting(m -> m.params().get("requestId"))
+        .isEqualTo(server.current().lastCall().id());
+    clock.advance(10 * MINUTE);
+    assertThat(server.lives).hasSize(1);
+  }
+
+  @Test
+  void progressRenewsTheTimeUpToTwelveFold() {
+    start();
+    Heard heard = call("write");
+    for (int i = 0; i < 14; i++) {
+      clock.advance(4 * MINUTE);
+      progress();
+    }
+    assertThat(heard.notifications)
+        .hasSize(14)
+        .allMatch(m -> m.params().get("progressToken").text().equals("mine"));
+    clock.advance(4 * MINUTE);
+    assertThat(heard.failure().describe()).contains("maxTimeoutFactor");
+  }
+
+  @Test
+  void waitingForTheUserDoesNotCount() {
+    start();
+    Heard heard = call("write");
+    clock.advance(4 * MINUTE);
+    server.current().say(message("'id':0,'method':'elicitation/create'"));
+    clock.advance(120 * MINUTE);
+    heard.questions.get(0).complete(message("'id':'theirs','result':{'action':'accept'}"));
+    clock.advance(MINUTE - 1);
+    assertThat(server.received(""))
+        .singleElement()
+        .hasToString("{\"jsonrpc\":\"2.0\",\"id\":0,\"result\":{\"action\":\"accept\"}}");
+    assertThat(heard.outcomes).isEmpty();
+    clock.advance(1);
+    assertThat(heard.failure().reason()).isEqualTo(Outcome.Reason.TIMEOUT);
+  }
+
+  @Test
+  void aCancelReachesTheServerAndWhatComesLateIsDropped() {
+    start();
+    Heard heard = call("write");
+    heard.call.cancel("enough");
+    settle();
+    progress();
+    server.current().answer(server.current().lastCall());
+    assertThat(server.received("notifications/cancelled")).hasSize(1);
+    assertThat(heard.outcomes).containsExactly(new Outcome.Cancelled());
+    assertThat(heard.notifications).isEmpty();
+  }
+
+  @Test
+  void aCallCancelledWhileItWaitsIsNeverSent() {
+    create();
+    call("write").call.cancel("enough");
+    settle();
+    assertThat(server.received("tools/call")).isEmpty();
+  }
+
+  @Test
+  void theCallPastTheLimitFailsAndTheOthersGoOn() {
+    start();
+    List<Heard> calls = Stream.generate(() -> call("write")).limit(1025).toList();
+    assertThat(calls.get(1024).failure().describe())
+        .contains("1024 (the setting maxCalls)", "not sent");
+    server.current().answer(server.current().lastCall());
+    calls.get(1023).answer();
+  }
+
+  @Test
+  void anEarlierCallerHearsOnceThatTheStateIsLost() {
+    start();
+    assertThat(callAndAnswer(alice).stateLost()).isFalse();
+    server.current().die();
+    assertThat(callAndAnswer(bob).stateLost()).isFalse();
+    assertThat(callAndAnswer(alice).stateLost()).isTrue();
+    assertThat(callAndAnswer(alice).stateLost()).isFalse();
+  }
+
+  @Test
+  void aCallerFromBeforeOurOwnStartHearsItToo() {
+    Caller.History history = new Caller.History(clock.now().minusSeconds(1));
+    start();
+    assertThat(callAndAnswer(new Caller(this, history, Json.EMPTY_OBJECT, null, false)).stateLost())
+        .isTrue();
+  }
+
+  @Test
+  void theNoticeCanBeSwitchedOff() {
+    set(Setting.RESTART_NOTICE, false);
+    start();
+    callAndAnswer(alice);
+    server.current().die();
+    assertThat(callAndAnswer(alice).stateLost()).isFalse();
+  }
+
+  @Test
+  void aLateReplyOfAnOldProcessAnswersNoNewCall() {
+    start();
+    call("write");
+    FakeServer.Life old = server.current();
+    old.die();
+    settle();
+    Heard heard = call("write");
+    old.answer(server.current().lastCall());
+    assertThat(heard.outcomes).isEmpty();
+  }
+}

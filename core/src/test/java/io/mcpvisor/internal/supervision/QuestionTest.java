@@ -1,0 +1,87 @@
+package io.mcpvisor.internal.supervision;
+
+import static io.mcpvisor.internal.json.JsonText.message;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mcpvisor.internal.wire.Message;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class QuestionTest extends Bench {
+  private static final Message SAMPLE = message("'id':'q','method':'sampling/createMessage'");
+  private static final Message LOG =
+      message("'method':'notifications/message','params':{'data':'private'}");
+
+  @BeforeEach
+  void ready() {
+    start();
+  }
+
+  private List<Long> answerCodes() {
+    settle();
+    return server.received("").stream().map(Message::errorCode).toList();
+  }
+
+  @Test
+  void aPingIsAnsweredAndUnknownRequestsAreRefused() {
+    call("write");
+    List.of("ping", "roots/list", "no/such")
+        .forEach(method -> server.current().say(message("'id':1,'method':'" + method + "'")));
+    assertThat(answerCodes()).containsExactly(0L, -32601L, -32601L);
+  }
+
+  @Test
+  void goesToTheOneSessionThatHasCallsOpen() {
+    call(alice, "write");
+    Heard latest = call(alice, "write");
+    server.current().say(SAMPLE);
+    server.current().say(LOG);
+    assertThat(latest.questions).hasSize(1);
+    assertThat(latest.notifications).containsExactly(LOG);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void isRefusedWhileAnotherSessionHasACallOpenOrJustCancelled(boolean cancelled) {
+    List<Heard> calls = List.of(call(alice, "write"), call(bob, "write"));
+    if (cancelled) {
+      calls.get(0).call.cancel("enough");
+    }
+    server.current().say(SAMPLE);
+    server.current().say(LOG);
+    assertThat(answerCodes()).containsExactly(-32603L);
+    assertThat(calls).allMatch(heard -> heard.questions.isEmpty() && heard.notifications.isEmpty());
+  }
+
+  @Test
+  void followsTheTransportWhereThatKnowsTheCall() {
+    Heard first = call(alice, "write");
+    long id = server.current().lastCall().id().asLong(0);
+    Heard second = call(bob, "write");
+    server.current().events.received(SAMPLE, id);
+    assertThat(first.questions).hasSize(1);
+    assertThat(second.questions).isEmpty();
+  }
+
+  @Test
+  void isRefusedForAClientThatCannotAnswer() {
+    call(alice, "write");
+    server.current().say(message("'id':1,'method':'elicitation/create','params':{'mode':'url'}"));
+    assertThat(answerCodes()).containsExactly(-32601L);
+  }
+
+  @Test
+  void isWithdrawnWhenTheServerCancelsItOrDies() {
+    Heard heard = call("write");
+    server.current().say(SAMPLE);
+    server.current().say(Message.cancellation(SAMPLE.id(), "never mind"));
+    assertThat(answerCodes()).isEmpty();
+    server.current().say(SAMPLE);
+    server.current().die();
+    assertThat(heard.questions).hasSize(2).allMatch(CompletableFuture::isCancelled);
+  }
+}

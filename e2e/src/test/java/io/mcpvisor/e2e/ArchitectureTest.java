@@ -1,0 +1,56 @@
+package io.mcpvisor.e2e;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import io.mcpvisor.internal.time.Daemons;
+import io.mcpvisor.internal.time.SystemClock;
+import org.junit.jupiter.api.Test;
+
+/** The arrows that the modules' dependencies do not already hold. */
+class ArchitectureTest {
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          .importPackages("io.mcpvisor");
+
+  @Test
+  void packagesHaveNoCycles() {
+    slices().matching("io.mcpvisor.internal.(*)..").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+  @Test
+  void theSupervisorDoesNoIoAndHasNoThreadsOrClockOfItsOwn() {
+    noClasses()
+        .that()
+        .resideInAPackage("..supervision")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "java.io..", "java.net..", "java.nio.file..", "..stdio", "..process", "..remote")
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(Thread.class, System.class, SystemClock.class, Daemons.class)
+        .check(PRODUCT);
+  }
+
+  @Test
+  void eachLibraryStaysBehindOnePackage() {
+    confine("io.netty..", "..http");
+    confine("picocli..", "..cli");
+    confine("tools.jackson..", "..json", "..config");
+  }
+
+  private static void confine(String library, String... packages) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(packages)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(library)
+        .check(PRODUCT);
+  }
+}
