@@ -72,8 +72,20 @@ final class ServeCommand implements Callable<Integer> {
     } finally {
       started.cancel(false);
     }
-    Thread.currentThread().join();
+    returnMemoryForEver();
     return Exit.FINE;
+  }
+
+  /** The serial collector shrinks the heap only in a full collection, which no idle gateway has. */
+  private static void returnMemoryForEver() throws InterruptedException {
+    Runtime runtime = Runtime.getRuntime();
+    long settled = runtime.totalMemory();
+    while (!Thread.interrupted()) {
+      Thread.sleep(15_000);
+      if (runtime.totalMemory() > settled + settled / 2) {
+        System.gc();
+      }
+    }
   }
 
   private static void stop(CompletableFuture<Gateway> started) {

@@ -38,7 +38,9 @@ public record Cause(
         }
       }
     }
-    return (complaint.isEmpty() ? last : complaint).strip();
+    // A signal from outside has nothing to do with what the server happened to print last.
+    boolean fromOutside = "SIGKILL".equals(signal) || "SIGTERM".equals(signal);
+    return (!complaint.isEmpty() ? complaint : fromOutside ? "" : last).strip();
   }
 
   /** One line: the summary and the headline. */

@@ -9,7 +9,7 @@ import io.mcpvisor.internal.stdio.StdioLauncher;
 import io.mcpvisor.internal.supervision.Observer;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.time.SystemClock;
-import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.Memory;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 /** Supervisors, and the clock, the memory and the process control that they share. Thread-safe. */
 public final class Pool {
   private final SystemClock clock = new SystemClock();
-  private final ByteBudget budget = ByteBudget.belowHeap();
+  private final Memory memory = Memory.belowHeap();
   private final StdioLauncher stdio;
   private final Observer observer;
 
@@ -33,12 +33,12 @@ public final class Pool {
    * @param environment what servers inherit
    */
   public Pool(Settings limits, Map<String, String> environment, Observer observer) {
-    this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, budget, limits);
+    this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, limits);
     this.observer = observer;
   }
 
-  public ByteBudget budget() {
-    return budget;
+  public Memory memory() {
+    return memory;
   }
 
   /** Adds an idle server, with what an earlier run knew of it. */

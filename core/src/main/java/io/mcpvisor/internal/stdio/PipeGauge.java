@@ -1,39 +1,51 @@
 package io.mcpvisor.internal.stdio;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells how much of a process's stdin it has left unread.
+ * Tells, on Linux, what a process that has just been killed can no longer have read.
  *
- * <p>A killed process takes some milliseconds to go, and behind {@code npx} the pipe stays open
+ * <p>Such a process takes some milliseconds to go, and behind {@code npx} the pipe stays open
  * longer still. A call written then would have an unknown outcome, though it never left the pipe.
- * The JDK hides its own end of the pipe, but Linux lets us open a second one and ask that.
+ * The JDK hides its own end of the pipe, but {@code /proc} lets us open a second one and ask that.
  */
 final class PipeGauge {
+  /** A pipe that holds less than this has room for one more byte. */
+  private static final int PAGE = 4096;
+
+  private static final Pattern SIGKILL_PENDING =
+      Pattern.compile("ShdPnd:\\s+\\p{XDigit}*[13579bdf]\\p{XDigit}{2}\n");
+
+  private final Path process;
   private final FileOutputStream writeEnd;
 
-  private PipeGauge(FileOutputStream writeEnd) {
+  private PipeGauge(Path process, FileOutputStream writeEnd) {
+    this.process = process;
     this.writeEnd = writeEnd;
   }
 
   /** Null without {@code /proc}, or if the process has already given up the pipe that we made. */
-  static @Nullable PipeGauge onStdinOf(Process process) {
-    Path stdin = Path.of("/proc", Long.toString(process.pid()), "fd", "0");
+  static @Nullable PipeGauge onStdinOf(Process started) {
+    Path process = Path.of("/proc", Long.toString(started.pid()));
+    Path stdin = process.resolve("fd").resolve("0");
     String pipe = target(stdin);
     if (!pipe.startsWith("pipe:") || !isOpenHere(pipe)) {
       return null;
     }
     try {
-      PipeGauge gauge = new PipeGauge(new FileOutputStream(stdin.toFile(), true));
+      PipeGauge gauge = new PipeGauge(process, new FileOutputStream(stdin.toFile(), true));
       if (target(stdin).equals(pipe)) {
         return gauge;
       }
@@ -44,10 +56,25 @@ final class PipeGauge {
     return null;
   }
 
-  /** Zero if it cannot be told, which is the answer that never repeats a call. */
-  int unread() {
+  /** Whether it has been sent SIGKILL. If it is a wrapper, its child would still take a call. */
+  boolean isDoomed() {
+    try (InputStream status = new FileInputStream(process.resolve("status").toFile())) {
+      return SIGKILL_PENDING.matcher(new String(status.readNBytes(PAGE), ISO_8859_1)).find();
+    } catch (IOException e) {
+      return !Files.exists(process);
+    }
+  }
+
+  /**
+   * How many bytes in the pipe nobody will ever read. Zero if that cannot be told, which is the
+   * answer that never repeats a call.
+   */
+  int stranded(boolean treeIsGone) {
     try {
-      return new FileInputStream(writeEnd.getFD()).available();
+      FileInputStream pipe = new FileInputStream(writeEnd.getFD());
+      int unread = pipe.available();
+      boolean noReaders = unread < PAGE ? unread > 0 && refusesWrites() : treeIsGone;
+      return noReaders ? pipe.available() : 0;
     } catch (IOException e) {
       return 0;
     }
@@ -59,6 +86,15 @@ final class PipeGauge {
       writeEnd.close();
     } catch (IOException e) {
       // Nothing was written, so nothing can be lost.
+    }
+  }
+
+  private boolean refusesWrites() {
+    try {
+      writeEnd.write('\n');
+      return false;
+    } catch (IOException noReaders) {
+      return true;
     }
   }
 

@@ -24,6 +24,7 @@ final class StdinWriter {
   private static final int ATOMIC_WRITE = 512;
 
   private static final int CHUNK = 64 << 10;
+  private static final long QUIET_NANOS = 2_000_000;
   private static final byte[] LAST_BRACE = {'}', '\n'};
 
   private final long maxQueued;
@@ -34,6 +35,7 @@ final class StdinWriter {
   private final Set<Parcel> queue = new LinkedHashSet<>();
   private @Nullable PipeGauge gauge;
   private boolean closing;
+  private boolean stopped;
   private boolean sealed;
   private boolean writing;
 
@@ -49,7 +51,7 @@ final class StdinWriter {
 
   synchronized Link.Delivery send(Json message) {
     Parcel parcel = new Parcel(message);
-    if (!sealed && queue.size() < maxQueued) {
+    if (!stopped && queue.size() < maxQueued) {
       budget.take(parcel.size);
       queue.add(parcel);
       notifyAll();
@@ -72,26 +74,32 @@ final class StdinWriter {
     notifyAll();
   }
 
-  /**
-   * Writes no more.
-   *
-   * @param readersAreGone whether what is still in the pipe is sure to stay unread
-   */
-  synchronized void seal(boolean readersAreGone) {
-    sealed = true;
+  /** Writes no more: what is left of a dying server must not start on new work. */
+  synchronized void stop() {
+    stopped = true;
     List.copyOf(queue).forEach(Parcel::recall);
     notifyAll();
+  }
+
+  /**
+   * Stops, and settles which messages the server had.
+   *
+   * @param treeIsGone whether all that could read the pipe have ended
+   */
+  synchronized void seal(boolean treeIsGone) {
+    stop();
     try {
       // With no reader a write under way fails at once, and corrects the count.
-      for (int i = 0; readersAreGone && writing && i < 10; i++) {
+      for (int i = 0; writing && i < 10; i++) {
         wait(5);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    if (readersAreGone && gauge != null) {
-      offered -= gauge.unread();
+    if (gauge != null && !writing) {
+      offered -= gauge.stranded(treeIsGone);
     }
+    sealed = true;
     closeGauge();
   }
 
@@ -113,8 +121,13 @@ final class StdinWriter {
   }
 
   private synchronized @Nullable Json next() throws InterruptedException {
-    while (queue.isEmpty() && !closing && !sealed) {
+    long idleSince = System.nanoTime();
+    while (queue.isEmpty() && !closing && !stopped) {
       wait();
+    }
+    // The look costs too much for each of a busy server's calls, and those are in flight anyway.
+    if (gauge != null && System.nanoTime() - idleSince > QUIET_NANOS && gauge.isDoomed()) {
+      stop();
     }
     if (queue.isEmpty()) {
       return null;
@@ -145,7 +158,7 @@ final class StdinWriter {
 
   private void offer(OutputStream pipe, byte[] bytes, int length) throws IOException {
     synchronized (this) {
-      if (sealed) {
+      if (stopped) {
         throw new IOException("the link is closed");
       }
       offered += length;

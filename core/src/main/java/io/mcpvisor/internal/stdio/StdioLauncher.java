@@ -11,7 +11,7 @@ import io.mcpvisor.internal.settings.Secrets;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
-import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.Memory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,22 +33,22 @@ public final class StdioLauncher implements Link.Launcher, AutoCloseable {
 
   private final ProcessTrees trees;
   private final Map<String, String> environment;
-  private final ByteBudget budget;
+  private final Memory memory;
   private final Settings limits;
   private final Semaphore places;
 
   public StdioLauncher(
-      ProcessTrees trees, Map<String, String> environment, ByteBudget budget, Settings limits) {
+      ProcessTrees trees, Map<String, String> environment, Memory memory, Settings limits) {
     this.trees = trees;
     this.environment = environment;
-    this.budget = budget;
+    this.memory = memory;
     this.limits = limits;
     this.places = new Semaphore(limits.get(Setting.MAX_PROCESSES));
   }
 
   @Override
   public Link launch(ServerDefinition server, Link.Events events) {
-    StdioLink link = new StdioLink(server, this, new Secrets(server, environment), budget, events);
+    StdioLink link = new StdioLink(server, this, new Secrets(server, environment), memory, events);
     link.begin();
     return link;
   }

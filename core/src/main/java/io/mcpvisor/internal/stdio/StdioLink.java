@@ -13,6 +13,7 @@ import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.time.Daemons;
 import io.mcpvisor.internal.wire.ByteBudget;
 import io.mcpvisor.internal.wire.LineReader;
+import io.mcpvisor.internal.wire.Memory;
 import io.mcpvisor.internal.wire.Message;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -52,15 +53,17 @@ final class StdioLink implements Link {
       ServerDefinition server,
       StdioLauncher launcher,
       Secrets secrets,
-      ByteBudget budget,
+      Memory memory,
       Events events) {
     this.server = server;
     this.launcher = launcher;
-    this.budget = budget;
+    this.budget = memory.replies();
     this.events = events;
     this.stdin =
         new StdinWriter(
-            server.settings().get(Setting.MAX_CALLS), budget, () -> end(Ending.CLOSED_STDIN));
+            server.settings().get(Setting.MAX_CALLS),
+            memory.requests(),
+            () -> end(Ending.CLOSED_STDIN));
     this.lastWords = new LastWords(secrets, server.settings().get(Setting.MAX_STDERR));
     this.life = Daemons.create(server.name(), this::live);
   }
@@ -115,6 +118,8 @@ final class StdioLink implements Link {
     if (how == Ending.STOP_GENTLY) {
       tree.isAlive(); // Notes the children that would be orphans if the root left without them.
       stdin.closeWhenWritten();
+    } else {
+      stdin.stop();
     }
     boolean exited =
         awaitExit(

@@ -208,7 +208,7 @@ public final class Supervisor {
   }
 
   private void attempt() {
-    attempt(state == IDLE ? STARTING : state, Cause.of("it is needed"));
+    attempt(state == IDLE ? STARTING : state, Cause.of("it was asked for"));
   }
 
   private void attempt(ServerState waitingIn, Cause cause) {

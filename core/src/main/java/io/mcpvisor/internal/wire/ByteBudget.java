@@ -2,8 +2,10 @@ package io.mcpvisor.internal.wire;
 
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
-/** The memory that all buffered messages may take together. Thread-safe. */
+/** The memory that the messages buffered in one direction may take together. Thread-safe. */
 public final class ByteBudget {
   /** How long a sender is held back before its message is refused. */
   public static final Duration PATIENCE = Duration.ofSeconds(8);
@@ -12,14 +14,10 @@ public final class ByteBudget {
 
   private final long capacity;
   private final AtomicLong used = new AtomicLong();
+  private final AtomicReference<@Nullable Object> overdrawer = new AtomicReference<>();
 
   public ByteBudget(long capacity) {
     this.capacity = capacity;
-  }
-
-  /** A quarter of the heap: joining a message's pieces takes its size again, for a moment. */
-  public static ByteBudget belowHeap() {
-    return new ByteBudget(Runtime.getRuntime().maxMemory() / 4);
   }
 
   /**
@@ -27,12 +25,24 @@ public final class ByteBudget {
    * reserve of their own, so that large ones cannot starve them.
    */
   public boolean tryTake(long bytes, long total) {
-    long limit = total <= SMALL_MESSAGE ? capacity + capacity / 4 : capacity;
-    if (used.addAndGet(bytes) <= limit) {
+    return tryTakeWithin(bytes, total <= SMALL_MESSAGE ? 2 * capacity : capacity);
+  }
+
+  /**
+   * Lets one message at a time go past the capacity by its own size. Without that, messages that
+   * had each half arrived would all wait for one another.
+   */
+  boolean tryOverdraw(Object message, long bytes, long total) {
+    overdrawer.compareAndSet(null, message);
+    if (overdrawer.get() == message && tryTakeWithin(bytes, capacity + total)) {
       return true;
     }
-    release(bytes);
+    endOverdraft(message);
     return false;
+  }
+
+  void endOverdraft(Object message) {
+    overdrawer.compareAndSet(message, null);
   }
 
   /** Accounts for bytes that are in memory already. */
@@ -50,8 +60,16 @@ public final class ByteBudget {
 
   /** Why a message was refused, in words that follow its subject. */
   public String refusal() {
-    return "does not fit in the "
+    return "found no room in the "
         + (capacity >> 20)
-        + " MiB that buffered messages may take in all (a quarter of the Java heap, -Xmx)";
+        + " MiB that buffered messages may take (an eighth of the Java heap, -Xmx)";
+  }
+
+  private boolean tryTakeWithin(long bytes, long limit) {
+    if (used.addAndGet(bytes) <= limit) {
+      return true;
+    }
+    release(bytes);
+    return false;
   }
 }

@@ -20,7 +20,8 @@ public final class Pieces {
 
   /** Takes the piece over, unless the budget has no room for it. */
   public boolean tryAdd(byte[] piece) {
-    if (!budget.tryTake(piece.length, (long) size + piece.length)) {
+    long total = (long) size + piece.length;
+    if (!budget.tryTake(piece.length, total) && !budget.tryOverdraw(this, piece.length, total)) {
       return false;
     }
     pieces.add(piece);
@@ -53,11 +54,13 @@ public final class Pieces {
   public byte[] join() {
     byte[] whole = pieces.size() == 1 ? pieces.get(0) : head(size);
     pieces.clear();
+    budget.endOverdraft(this);
     return whole;
   }
 
   public void clear() {
     budget.release(size);
+    budget.endOverdraft(this);
     pieces.clear();
     size = 0;
   }

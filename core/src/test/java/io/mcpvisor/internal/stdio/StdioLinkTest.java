@@ -13,6 +13,7 @@ import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.Memory;
 import io.mcpvisor.internal.wire.Message;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,7 +40,7 @@ class StdioLinkTest {
       new StdioLauncher(
           ProcessTrees.ofThisSystem(),
           Map.of("PATH", System.getenv("PATH"), "OTHER", "inherited"),
-          budget,
+          new Memory(budget, budget),
           Settings.DEFAULTS.with(Setting.MAX_PROCESSES, 1));
 
   private Link launch(Endpoint.Command command, RecordedEvents to) {
@@ -141,6 +142,18 @@ class StdioLinkTest {
     end();
     assertThat(read.recall()).isFalse();
     assertThat(unread.recall()).isTrue();
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void theChildOfAWrapperThatWasJustKilledGetsNoNewWork() throws InterruptedException {
+    Link link = shell("echo $$ >&2; (trap '' TERM; read -r line); :");
+    long wrapper = printedPid();
+    Thread.sleep(10); // It must have been quiet.
+    ProcessHandle.of(wrapper).orElseThrow().destroyForcibly();
+    Link.Delivery delivery = link.send(message("'method':'work'"));
+    end();
+    assertThat(delivery.recall()).isTrue();
   }
 
   @Test

@@ -75,9 +75,10 @@ public final class Gateway implements AutoCloseable {
             config.gateway(),
             loop);
     ControlRoutes control = new ControlRoutes(servers, address.token(), describe(address), loop);
-    front = new Front(servers, sessions, control, config.gateway(), pool.budget(), loop, log);
+    front =
+        new Front(servers, sessions, control, config.gateway(), pool.memory().replies(), loop, log);
     news.tell(front, loop);
-    http = new HttpServer(premises.socket(), loop, config.gateway(), pool.budget(), front::serve);
+    http = new HttpServer(premises.socket(), loop, config.gateway(), pool.memory(), front::serve);
     catalogs.prune(config.servers());
   }
 

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.gateway;
 
+import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.home.Log;
 import io.mcpvisor.internal.home.SavedCatalogs;
@@ -30,8 +31,10 @@ final class ServerNews implements Observer {
 
   @Override
   public void changed(Transition change) {
+    boolean isRoutine = change.to() == ServerState.STARTING || change.to() == ServerState.READY;
     log.about(
-        change.server(), change.from() + " -> " + change.to() + ": " + change.cause().brief());
+        change.server(),
+        change.from() + " -> " + change.to() + (isRoutine ? "" : ": " + change.cause().brief()));
     pass(Front::stateChanged);
   }
 

@@ -1,7 +1,7 @@
 package io.mcpvisor.internal.http;
 
 import io.mcpvisor.internal.settings.Settings;
-import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.Memory;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
@@ -29,7 +29,7 @@ public final class HttpServer {
       ServerSocketChannel socket,
       EventLoop loop,
       Settings limits,
-      ByteBudget budget,
+      Memory memory,
       Consumer<Exchange> handler) {
     HttpDecoderConfig decoding =
         new HttpDecoderConfig()
@@ -53,10 +53,10 @@ public final class HttpServer {
                             new ChunkedWriteHandler(),
                             new FlowControlHandler(),
                             new RequestReader(
-                                new ResponseWriter(channel, loop, budget),
+                                new ResponseWriter(channel, loop, memory.replies()),
                                 loop,
                                 limits,
-                                budget,
+                                memory.requests(),
                                 handler));
                   }
                 })
