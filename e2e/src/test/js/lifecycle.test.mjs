@@ -46,6 +46,27 @@ test('a slow server comes by list_changed, and at the next start is listed at on
   assert.equal((await site.status('slow')).state, 'starting');
 });
 
+test('a server that ignores SIGTERM is gone before a new gateway starts it again', async (t) => {
+  const site = new Site(t);
+  const { command, args } = own('stage');
+  const script = `kill -0 "$(cat pid)" && ps -o stat= -p "$(cat pid)" | grep -qv Z && touch twice; echo $$ >pid; trap '' TERM; "$@"; exec sleep 100`;
+  await site.ready({ alpha: { command: 'sh', args: ['-c', script, 'sh', command, ...args], stopTimeout: '500ms' } });
+  await site.stop('SIGKILL');
+  await site.ready();
+  assert.ok(!fs.existsSync(site.file('twice')));
+});
+
+test('a call starts a server that has never been up', async (t) => {
+  const site = new Site(t);
+  const flag = site.file('broken');
+  fs.writeFileSync(flag, '');
+  await site.serve({ alpha: own('stage', { env: { BROKEN_WHILE: flag }, failAfter: 1, startCooldown: '0s' }) });
+  const client = await site.bare();
+  assert.match((await client.call('alpha__echo')).text, /not available: it exited with code 7/);
+  fs.rmSync(flag);
+  assert.equal((await client.call('alpha__echo', { message: 'hi' })).text, 'hi');
+});
+
 test('damaged files in the home are set aside, and stop no start', async (t) => {
   const site = await new Site(t).ready({ alpha: own('stage') });
   await (await site.bare()).close();

@@ -1,42 +1,44 @@
-// A stdio server, written on the bare wire, that does what a test asks of it.
+// A stdio server that does what a test asks of it. NAME gives it resources, prompts and a log too.
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
-import readline from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ask, failure, send, serve, text } from './wire.mjs';
 
-const { BROKEN_WHILE, HELD_WHILE, EXTRA_TOOLS = '[]' } = process.env;
+const { BROKEN_WHILE, HELD_WHILE, EXTRA_TOOLS = '[]', NAME, REFUSES = '', REVISION = '2025-06-18' } = process.env;
 if (BROKEN_WHILE && fs.existsSync(BROKEN_WHILE)) {
   fs.writeSync(2, `Error: the key ${process.env.API_KEY} was refused\u001b[2J\n`);
   process.exit(7);
 }
 while (HELD_WHILE && fs.existsSync(HELD_WHILE)) await sleep(20);
 
-const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
-const text = (value) => ({ content: [{ type: 'text', text: String(value) }] });
 const extraTools = JSON.parse(EXTRA_TOOLS);
-const asked = new Map();
-let nextId = 0;
+const state = { subscribed: [], level: null, cancelled: 0 };
 
 const tools = {
   echo: ({ message }) => text(message),
   raw: (_, { line }) => text(line),
   env: () => text(JSON.stringify(process.env)),
+  state: () => text(JSON.stringify(state)),
   big: ({ bytes }) => text('x'.repeat(bytes)),
+  give: ({ result }) => result,
+  fail({ code, data }) {
+    throw failure(code, 'as asked', data);
+  },
   say({ line }) {
     console.error(line);
     return text('said');
   },
-  /** Creates `file`, and returns when the test has deleted it. */
-  async hold({ file, ask }) {
+  notify({ notifications }) {
+    notifications.forEach(send);
+    return text('notified');
+  },
+  /** Creates `file`, and goes on when the test has deleted it. */
+  async hold({ file, request }) {
     fs.writeFileSync(file, '');
     while (fs.existsSync(file)) await sleep(10);
-    return ask ? tools.ask(ask) : text('released');
+    return request ? tools.ask({ requests: [request] }) : text('released');
   },
-  async ask(request) {
-    const id = nextId++;
-    send({ id, ...request });
-    return text(JSON.stringify(await new Promise((resolve) => asked.set(id, resolve))));
-  },
+  ask: async ({ requests }) => text(JSON.stringify(await Promise.all(requests.map(ask)))),
   grow({ name }) {
     extraTools.push({ name });
     send({ method: 'notifications/tools/list_changed' });
@@ -45,23 +47,38 @@ const tools = {
   detach: () => text(spawn('sleep', ['100'], { detached: true, stdio: 'ignore' }).pid),
 };
 
-const methods = {
+const everythingElse = {
+  'resources/list': () => ({ resources: ['both://notes', `${NAME}://notes`].map((uri) => ({ uri, name: 'notes' })) }),
+  'resources/templates/list': () => ({
+    resourceTemplates: ['both://page/{n}', `${NAME}://page/{n}`].map((uriTemplate) => ({ uriTemplate, name: 'page' })),
+  }),
+  'resources/read'({ uri }) {
+    if (uri.startsWith('only://') && uri !== `only://${NAME}`) throw failure(-32002, 'Resource not found', { uri });
+    return { contents: [{ uri, text: `${NAME} has ${uri}` }] };
+  },
+  'resources/subscribe': ({ uri }) => state.subscribed.push(uri) && {},
+  'resources/unsubscribe': ({ uri }) => state.subscribed.splice(state.subscribed.indexOf(uri), 1) && {},
+  'prompts/list': () => ({ prompts: [{ name: 'greet', arguments: [{ name: 'who' }] }] }),
+  'prompts/get': ({ arguments: { who } }) => ({ messages: [{ role: 'user', content: text(`${NAME} greets ${who}`).content[0] }] }),
+  'completion/complete': ({ ref }) => ({ completion: { values: [`${NAME} ${ref.name ?? ref.uri}`] } }),
+  'logging/setLevel': ({ level }) => (state.level = level) && {},
+};
+for (const method of REFUSES.split(',')) delete everythingElse[method];
+
+serve({
   initialize: () => ({
-    protocolVersion: '2025-06-18',
-    capabilities: { tools: { listChanged: true } },
+    protocolVersion: REVISION,
+    capabilities: {
+      tools: { listChanged: true },
+      ...(NAME && { resources: { subscribe: true }, prompts: {}, completions: {}, logging: {}, tasks: { list: {} } }),
+    },
     serverInfo: { name: 'stage', version: '1' },
+    instructions: NAME && `Be kind to ${NAME}.`,
   }),
   ping: () => ({}),
+  'own/method': () => ({ served: true }),
+  'notifications/cancelled': () => void state.cancelled++,
   'tools/list': () => ({ tools: [...Object.keys(tools).map((name) => ({ name })), ...extraTools] }),
-  'tools/call': ({ name, arguments: args = {} }, line) => tools[name]?.(args, { line }) ?? text(name),
-};
-
-const lines = readline.createInterface({ input: process.stdin }).on('close', () => process.exit(0));
-lines.on('line', async (line) => {
-  const message = JSON.parse(line);
-  const { id, method, params } = message;
-  if (!method) asked.get(id)(message);
-  else if (id === undefined) return;
-  else if (methods[method]) send({ id, result: await methods[method](params, line) });
-  else send({ id, error: { code: -32601, message: 'Method not found' } });
+  'tools/call': ({ name, arguments: args = {} }, call) => tools[name]?.(args, call) ?? text(name),
+  ...(NAME && everythingElse),
 });

@@ -52,7 +52,10 @@ record ServerRow(Json json) {
     }
     return switch (state()) {
       case INVALID -> "no attempt; correct its entry and start the gateway again";
-      case UNRESPONSIVE -> "replaced once no call can be keeping it busy; to do it now: " + restart;
+      case NEEDS_AUTH -> "no attempt; correct its credentials and start the gateway again";
+      case UNRESPONSIVE ->
+          "replaced once no call can be keeping it busy, unless restarts are off; to do it now: "
+              + restart;
       default -> "no attempt, as its settings ask; to try now: " + restart;
     };
   }

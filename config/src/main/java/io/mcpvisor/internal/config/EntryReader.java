@@ -5,19 +5,30 @@ import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.text.Text;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one server's entry. What is wrong in it makes that server invalid, and no other. */
 final class EntryReader {
   private static final List<String> ENDPOINT_KEYS =
-      List.of("type", "transport", "command", "args", "env", "cwd");
+      List.of(
+          "type",
+          "transport",
+          "command",
+          "args",
+          "env",
+          "cwd",
+          "url",
+          "serverUrl",
+          "httpUrl",
+          "headers",
+          "caFile");
 
   private final Variables variables;
   private final SettingsReader settingsReader;
@@ -44,7 +55,8 @@ final class EntryReader {
       if (name.isBlank() || !Text.printable(name).equals(name)) {
         throw entry.wrong("needs a name that can be shown and typed. Rename it.");
       }
-      endpoint = command(entry);
+      endpoint =
+          RemoteEntry.describes(entry) ? new RemoteEntry(variables).read(entry) : command(entry);
     } catch (ConfigException e) {
       endpoint = new Endpoint.Invalid(e.getMessage());
     }
@@ -55,7 +67,7 @@ final class EntryReader {
     Node command = entry.get("command");
     if (command == null) {
       throw entry.wrong(
-          "has no \"command\". Add the program to run, such as \"command\": \"npx\".");
+          "has no \"command\". Add the program to run, such as \"command\": \"npx\", or a remote server's \"url\".");
     }
     String program =
         variables.home(
@@ -63,13 +75,17 @@ final class EntryReader {
     if (program.isEmpty()) {
       throw command.wrong("is empty. Name the program to run.");
     }
+    Map<String, String> env = environment(entry.get("env"));
+    // A script will run with the entry's variables and in its folder, which ours would overrule.
+    Set<String> ofTheScript = new HashSet<>(env.keySet());
+    ofTheScript.add("PWD");
     List<String> args = new ArrayList<>();
     Node list = entry.get("args");
     for (Node arg : list == null ? List.<Node>of() : list.list("[\"-y\", \"some-server\"]")) {
-      args.add(variables.expandArgument(arg, warnings));
+      boolean isScript = !args.isEmpty() && args.get(args.size() - 1).matches("-[a-z]?c");
+      args.add(variables.expandArgument(arg, isScript ? ofTheScript : Set.of(), warnings));
     }
-    return new Endpoint.Command(
-        program, args, environment(entry.get("env")), folder(entry.get("cwd")));
+    return new Endpoint.Command(program, args, env, variables.path(entry.get("cwd")));
   }
 
   private Map<String, String> environment(@Nullable Node env) throws ConfigException {
@@ -88,17 +104,5 @@ final class EntryReader {
       }
     }
     return values;
-  }
-
-  private @Nullable Path folder(@Nullable Node cwd) throws ConfigException {
-    if (cwd == null) {
-      return null;
-    }
-    try {
-      String folder = variables.home(variables.expand(cwd, "\"~/projects\""));
-      return folder.isEmpty() ? null : Path.of(folder);
-    } catch (InvalidPathException e) {
-      throw cwd.wrong("is not a path on this system: " + e.getReason() + ".");
-    }
   }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
+import java.net.URI;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -113,6 +114,11 @@ class ConfigReaderTest {
       'command':'x','args':[{}]             | a.args[0] must be a single value
       'command':'x','env':{'K':'${NO}'}     | a.env.K needs the variable NO
       'command':'x','callTimeout':30        | a.callTimeout must be a duration above zero with a unit
+      'type':'http'                         | no "url"
+      'type':'websocket','url':'ws://x'     | a.type must be "stdio", "http" or "sse"
+      'url':'localhost:3000/mcp'            | a.url must start with http://
+      'url':'http://x','headers':{'Host':1} | a.headers.Host is not a header that can be set
+      'url':'http://x','headers':{'A':'é'}  | outside ASCII
       'command':'x','maxRestarts':-1        | a.maxRestarts must be a whole number
       'command':'x','disabled':'maybe'      | a.disabled must be true or false
       'command':'x','maxMessageSize':'9GiB' | a.maxMessageSize must be a size
@@ -122,6 +128,38 @@ class ConfigReaderTest {
     assertThat(((Endpoint.Invalid) servers.get(0).endpoint()).problem())
         .contains("mcp.json:2: mcpServers.a", problem);
     assertThat(servers.get(1).endpoint()).isInstanceOf(Endpoint.Command.class);
+  }
+
+  @Test
+  void aScriptKeepsTheVariablesThatItsEntrySets() throws Exception {
+    Config config =
+        entry(
+            "'command':'sh','args':['-c','run $KEY ${DB:-prod} $HOME','$KEY'],'env':{'KEY':'k','DB':'test'}");
+    assertThat(((Endpoint.Command) config.servers().get(0).endpoint()).args())
+        .containsExactly("-c", "run $KEY ${DB:-prod} /home/me", "a$b\\c");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', false",
+    "http, false",
+    "Streamable_HTTP, false",
+    "streamableHttp, false",
+    "SSE, true"
+  })
+  void readsARemoteServerUnderAnySpelling(String type, boolean sseFirst) throws Exception {
+    Config config =
+        entry(
+            "'type':'"
+                + type
+                + "','url':' https://x.example/mcp ','headers':{'Authorization':'Bearer ${KEY}'}");
+    assertThat(config.servers().get(0).endpoint())
+        .isEqualTo(
+            new Endpoint.Remote(
+                URI.create("https://x.example/mcp"),
+                Map.of("Authorization", "Bearer a$b\\c"),
+                sseFirst,
+                null));
   }
 
   @Test

@@ -24,6 +24,11 @@ public record Catalog(@Nullable Greeting greeting, Map<Listing, Map<String, Json
     return lists.getOrDefault(listing, Map.of());
   }
 
+  /** {@link Json#MISSING} if it is not listed. */
+  public Json tool(String name) {
+    return entries(Listing.TOOLS).getOrDefault(name, Json.MISSING);
+  }
+
   public boolean offers(String capability) {
     return greeting != null && greeting.offers(capability);
   }

@@ -13,6 +13,19 @@ public record Greeting(Revision revision, Json capabilities, Json serverInfo, St
     return capabilities.get(capability).get(feature).isTrue();
   }
 
+  /** With the capabilities that the server may have without saying so. Trying them will tell. */
+  public Greeting completed() {
+    if (Listing.ALL.stream().noneMatch(listing -> offers(listing.capability()))) {
+      // It would be of no use if that were true, and some servers forget to declare their tools.
+      return withCapabilities(capabilities.with("tools", Json.EMPTY_OBJECT));
+    }
+    boolean couldNotDeclare =
+        revision == Revision.V2024_11_05 && (offers("prompts") || offers("resources"));
+    return couldNotDeclare
+        ? withCapabilities(capabilities.with("completions", Json.EMPTY_OBJECT))
+        : this;
+  }
+
   public Greeting withCapabilities(Json changed) {
     return new Greeting(revision, changed, serverInfo, instructions);
   }

@@ -52,6 +52,11 @@ public enum Listing {
     return capability;
   }
 
+  /** The member of a {@code subscriptions/listen} filter that asks for its changes. */
+  public String filterKey() {
+    return capability + "ListChanged";
+  }
+
   public String changeNotification() {
     return "notifications/" + capability + "/list_changed";
   }

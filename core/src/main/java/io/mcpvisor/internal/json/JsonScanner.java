@@ -42,14 +42,18 @@ final class JsonScanner {
   private final int base;
   private final JsonParser parser;
   private final int maxNesting;
-  private int notesLeft;
 
-  private JsonScanner(Slice text, JsonParser parser, int maxNesting, int maxNotes) {
+  /** Zero while an inner container is opened, which notes its own members only. */
+  private final int notedLevels;
+
+  private int notesLeft = MAX_NOTED_MEMBERS;
+
+  private JsonScanner(Slice text, JsonParser parser, int maxNesting, int notedLevels) {
     this.bytes = text.bytes();
     this.base = text.start();
     this.parser = parser;
     this.maxNesting = maxNesting;
-    this.notesLeft = maxNotes;
+    this.notedLevels = notedLevels;
   }
 
   static Json whole(byte[] bytes, int maxNesting) throws JsonException {
@@ -73,7 +77,8 @@ final class JsonScanner {
       if (parser.nextToken() == null) {
         throw new JsonException("there is no value", false);
       }
-      Json value = new JsonScanner(text, parser, maxNesting, MAX_NOTED_MEMBERS).root();
+      int levels = parser.currentToken() == JsonToken.START_ARRAY ? NOTED_LEVELS + 1 : NOTED_LEVELS;
+      Json value = new JsonScanner(text, parser, maxNesting, levels).root();
       if (parser.currentLocation().getLineNr() > 1) {
         flatten(bytes, from, Math.min(bytes.length, skipSpace(bytes, from) + value.size()));
       }
@@ -83,11 +88,14 @@ final class JsonScanner {
     }
   }
 
-  /** The members of a container that has been checked before. */
+  /**
+   * The members of a container that has been checked before. Past the bound, the rest is one last
+   * member that is {@link Json#isMissing missing} to readers and still written out.
+   */
   static List<Member> members(Slice container) {
     try (JsonParser parser = open(container)) {
       parser.nextToken();
-      return new JsonScanner(container, parser, Integer.MAX_VALUE, Integer.MAX_VALUE).members(1);
+      return new JsonScanner(container, parser, Integer.MAX_VALUE, 0).members(1);
     } catch (JsonException e) {
       throw new AssertionError("no limit was set", e);
     }
@@ -132,7 +140,16 @@ final class JsonScanner {
     int lead = tokenStart() + 1;
     JsonToken token = parser.nextToken();
     while (!token.isStructEnd()) {
-      if (--notesLeft < 0) {
+      if (--notesLeft < 0 && notedLevels == 0) {
+        skipRest(token, level);
+        members.add(
+            new Member(
+                "",
+                Slice.EMPTY,
+                new Json(Kind.MISSING, slice(lead, tokenStart()), null),
+                Slice.EMPTY));
+        break;
+      } else if (notesLeft < 0) {
         throw new JsonException("it has over " + MAX_NOTED_MEMBERS + " top-level members", true);
       }
       String name = "";
@@ -144,7 +161,7 @@ final class JsonScanner {
       int start = tokenStart();
       List<Member> inner = null;
       if (kind == Kind.OBJECT
-          && (level < NOTED_LEVELS || (level == NOTED_LEVELS && name.equals("_meta")))) {
+          && (level < notedLevels || (level == notedLevels && name.equals("_meta")))) {
         inner = members(level + 1);
       } else if (token.isStructStart()) {
         skip(level + 1);
@@ -158,6 +175,13 @@ final class JsonScanner {
       lead = separator + 1;
     }
     return List.copyOf(members);
+  }
+
+  private void skipRest(JsonToken current, int level) throws JsonException {
+    if (current.isStructStart()) {
+      skip(level + 1);
+    }
+    skip(level);
   }
 
   private void skip(int level) throws JsonException {

@@ -1,7 +1,9 @@
 package io.mcpvisor.internal.link;
 
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.wire.Message;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,10 +22,12 @@ public interface Link {
   }
 
   /** A message on its way. */
-  @FunctionalInterface
   interface Delivery {
     /** Holds the message back if it can. True only if the server never had it and never will. */
     boolean recall();
+
+    /** Nobody waits for the reply any more. */
+    default void release() {}
   }
 
   /**
@@ -42,6 +46,20 @@ public interface Link {
     void printed(String line);
 
     void warned(String warning);
+
+    /** The server wants to be left alone for this long. The link obeys by itself. */
+    default void retryAfter(Duration wait) {}
+
+    /** The server refuses our credentials. The link is about to close. */
+    default void unauthorized() {}
+
+    /** A stream was down for a while, so notifications may have been lost. */
+    default void missedMessages() {}
+
+    /** Asks for a tool's definition, which says what a call's headers must mirror. */
+    default Json tool(String name) {
+      return Json.MISSING;
+    }
 
     /** No more messages will pass. */
     void closed(Cause cause);

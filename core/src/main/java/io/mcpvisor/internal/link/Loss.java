@@ -6,6 +6,8 @@ public record Loss(Kind kind, Cause cause) {
   public enum Kind {
     /** The server never had it. */
     UNDELIVERED,
+    /** The server turned it down unread, and would do so again. */
+    REFUSED,
     /** The server had it, and died or was cut off. */
     INTERRUPTED,
     /** The server answered, but not in a way that can be passed on. */

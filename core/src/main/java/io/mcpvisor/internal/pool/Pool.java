@@ -2,6 +2,7 @@ package io.mcpvisor.internal.pool;
 
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.remote.RemoteLauncher;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -22,6 +23,7 @@ public final class Pool {
   private final SystemClock clock = new SystemClock();
   private final Memory memory = Memory.belowHeap();
   private final StdioLauncher stdio;
+  private final RemoteLauncher remote;
   private final Observer observer;
 
   // Guarded by this.
@@ -34,6 +36,7 @@ public final class Pool {
    */
   public Pool(Settings limits, Map<String, String> environment, Observer observer) {
     this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, limits);
+    this.remote = new RemoteLauncher(environment, memory, clock);
     this.observer = observer;
   }
 
@@ -44,7 +47,13 @@ public final class Pool {
   /** Adds an idle server, with what an earlier run knew of it. */
   public synchronized Supervisor add(ServerDefinition server, Catalog saved) {
     Supervisor supervisor =
-        new Supervisor(server, saved, stdio, clock, new SplittableRandom(), observer);
+        new Supervisor(
+            server,
+            saved,
+            server.isRemote() ? remote : stdio,
+            clock,
+            new SplittableRandom(),
+            observer);
     supervisors.add(supervisor);
     return supervisor;
   }
@@ -67,6 +76,7 @@ public final class Pool {
     clock.schedule(2 * patience + 1000, () -> gone.complete(null));
     gone.join();
     stdio.close();
+    remote.close();
     clock.close();
   }
 }

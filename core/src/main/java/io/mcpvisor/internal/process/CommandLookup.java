@@ -2,7 +2,6 @@ package io.mcpvisor.internal.process;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.mcpvisor.internal.text.Text;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,7 +28,8 @@ public final class CommandLookup {
    */
   public static Path find(String program, Map<String, String> environment, Path folder)
       throws IOException {
-    String name = "the command " + Text.quoted(program);
+    String name =
+        "the command " + '"' + program + '"'; // Not cut short, so that secrets can be masked.
     String aboutArguments =
         program.strip().contains(" ") ? " If it includes arguments, move them to \"args\"." : "";
     if (!program.contains("/") && !program.contains(File.separator)) {

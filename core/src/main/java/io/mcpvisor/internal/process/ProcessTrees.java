@@ -10,6 +10,11 @@ public interface ProcessTrees extends AutoCloseable {
         : new UnixProcessTrees(ProcessTable.ofThisSystem(), System.getenv());
   }
 
+  /** Blocks until the servers of a mcpvisor process that was killed have been ended for it. */
+  static void awaitCleanUpAfter(long pid) {
+    Watchdog.awaitOthers(ProcessTable.MARKER + "=" + pid + "-");
+  }
+
   /**
    * Starts a command whose first word is an absolute path. Blocks.
    *

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
 
+import io.mcpvisor.internal.time.Daemons;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -33,9 +34,16 @@ final class Watchdog {
         for target in $targets; do kill -s "$1" -- "$target"; done
       }
       strike TERM "$1"
-      sleep 1
+      for tenth in 1 2 3 4 5 6 7 8 9 10; do
+        alive=
+        for target in $targets; do kill -s 0 -- "$target" && alive=yes; done
+        [ "$alive" ] || break
+        sleep 0.1
+      done
       strike KILL "$1"
       """;
+
+  private static final String NAME = "mcpvisor-watchdog";
 
   private final List<String> command;
   private Set<Long> targets = Set.of();
@@ -44,7 +52,23 @@ final class Watchdog {
   /** Also ends every process whose environment holds {@code marker}, where Linux shows it. */
   Watchdog(List<String> newSession, String marker) {
     command = new ArrayList<>(newSession);
-    command.addAll(List.of("/bin/sh", "-c", SCRIPT, "mcpvisor-watchdog", marker));
+    command.addAll(List.of("/bin/sh", "-c", SCRIPT, NAME, marker));
+  }
+
+  /** Waits, for a few seconds at most, for the watchdogs whose marker starts like this. */
+  static void awaitOthers(String marker) {
+    List<ProcessHandle> others =
+        ProcessHandle.allProcesses().filter(process -> isWatchdog(process, marker)).toList();
+    for (int i = 0;
+        i < 300 && others.stream().anyMatch(process -> isWatchdog(process, marker));
+        i++) {
+      Daemons.pause(10);
+    }
+  }
+
+  /** A zombie has no command line. */
+  private static boolean isWatchdog(ProcessHandle process, String marker) {
+    return process.info().commandLine().orElse("").contains(NAME + " " + marker);
   }
 
   void ensureRunning() throws IOException {

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.settings;
 
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -15,6 +16,19 @@ public sealed interface Endpoint {
     public Command {
       args = List.copyOf(args);
       env = Collections.unmodifiableMap(new TreeMap<>(env));
+    }
+  }
+
+  /**
+   * A server that runs elsewhere.
+   *
+   * @param sseFirst whether HTTP with SSE is tried before Streamable HTTP, and not after it
+   * @param caFile certificate authorities to trust beside the system's, in PEM form
+   */
+  record Remote(URI url, Map<String, String> headers, boolean sseFirst, @Nullable Path caFile)
+      implements Endpoint {
+    public Remote {
+      headers = Collections.unmodifiableMap(new TreeMap<>(headers));
     }
   }
 

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.text.Text;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
+import java.util.Base64;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -38,6 +40,10 @@ public final class Secrets {
       Pattern.compile("(?:^|\\s)--?([\\w-]++)\\s++(?=['\"]?([^\\s'\"-][^\\s'\"]*))");
   private static final Pattern URL_LOGIN = Pattern.compile("://([^/\\s:@]*+)(?::([^/\\s]*))?@");
 
+  /** Hosted servers often put the key in the path: a long run of letters with digits in it. */
+  private static final Pattern KEY_IN_PATH =
+      Pattern.compile("(?<=/)(?=[\\w=-]*\\d)[\\w=-]{24,}+(?=[/?]|$)");
+
   private final Set<String> found = new HashSet<>();
   private final List<String> longestFirst;
 
@@ -45,6 +51,7 @@ public final class Secrets {
     inherited.forEach(this::inspect);
     server.variables().forEach(this::inspect);
     if (server.endpoint() instanceof Endpoint.Command command) {
+      inspect("", command.program()); // People put a whole command line there.
       command.env().forEach(this::inspect);
       String previous = "";
       for (String arg : command.args()) {
@@ -53,6 +60,9 @@ public final class Secrets {
         inspect(isValueOfFlag ? previous : "", arg);
         previous = arg;
       }
+    } else if (server.endpoint() instanceof Endpoint.Remote remote) {
+      remote.headers().forEach(this::inspect);
+      inspect("", remote.url().toString());
     }
     longestFirst =
         found.stream().sorted(Comparator.comparingInt(secret -> -secret.length())).toList();
@@ -63,6 +73,11 @@ public final class Secrets {
       text = text.replace(secret, MASK);
     }
     return text;
+  }
+
+  /** Text that is fit to show. It masks before it cuts, so that no half of a secret is left. */
+  public String clean(String text, int maxLength) {
+    return Text.shorten(mask(Text.printable(mask(text))), maxLength).stripTrailing();
   }
 
   private void inspect(String name, String value) {
@@ -77,6 +92,10 @@ public final class Secrets {
     }
     for (Matcher m = URL_LOGIN.matcher(value); m.find(); ) {
       add(requireNonNullElse(m.group(2), m.group(1)));
+      add(Base64.getEncoder().encodeToString((m.group(1) + ":" + m.group(2)).getBytes(UTF_8)));
+    }
+    for (Matcher m = KEY_IN_PATH.matcher(value.contains("://") ? value : ""); m.find(); ) {
+      add(m.group());
     }
     for (Matcher m = WELL_KNOWN_TOKEN.matcher(value); m.find(); ) {
       add(m.group());

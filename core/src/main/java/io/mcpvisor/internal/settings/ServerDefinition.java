@@ -14,6 +14,10 @@ public record ServerDefinition(
     this(name, endpoint, settings, Map.of());
   }
 
+  public boolean isRemote() {
+    return endpoint instanceof Endpoint.Remote;
+  }
+
   /** Changes when the server may have become another program, and gives away no secret. */
   public String fingerprint() {
     return Text.sha256(endpoint.toString());

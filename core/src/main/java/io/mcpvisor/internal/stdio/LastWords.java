@@ -44,10 +44,8 @@ final class LastWords {
     return text;
   }
 
-  /** Masks before it cuts, so that no cut leaves half a secret standing. */
   String clean(String text) {
-    return Text.shorten(secrets.mask(Text.printable(secrets.mask(text))), LONGEST_LINE)
-        .stripTrailing();
+    return secrets.clean(text, LONGEST_LINE);
   }
 
   synchronized String tail() {

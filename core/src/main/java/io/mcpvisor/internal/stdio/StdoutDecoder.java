@@ -17,16 +17,13 @@ import io.mcpvisor.internal.wire.Message;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.List;
-import java.util.Set;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /** Finds the messages among all that real servers print on stdout. */
 final class StdoutDecoder {
   /** How many places in one line are tried as the start of a message. */
   private static final int MAX_ATTEMPTS = 64;
-
-  private static final Set<String> SERVER_REQUESTS =
-      Set.of("ping", "sampling/createMessage", "elicitation/create", "roots/list");
 
   private final Settings settings;
   private final ByteBudget budget;
@@ -42,12 +39,9 @@ final class StdoutDecoder {
 
   void decode(LineReader.Line line) {
     if (line instanceof LineReader.Dropped dropped) {
-      String why =
-          dropped.tooLong()
-              ? "is larger than " + settings.describe(Setting.MAX_MESSAGE_SIZE)
-              : budget.refusal();
+      String why = budget.refusal(dropped.tooLong(), settings);
       events.warned("dropped a line of stdout that " + why);
-      failItsRequest(dropped.head(), dropped.tail(), why);
+      failRequest(BrokenReply.idOf(dropped.head(), dropped.tail()), why);
     } else {
       decode(((LineReader.Whole) line).bytes());
     }
@@ -66,7 +60,8 @@ final class StdoutDecoder {
         end = at + value.size();
         boolean afterText = !isBlank(line, done, at);
         // Text with no line end runs into the next message, which then ends the line.
-        if ((!afterText || isBlank(line, end, line.length)) && deliver(value, afterText)) {
+        if (!afterText || isBlank(line, end, line.length)) {
+          deliver(value);
           report(line, done, at);
           done = end;
           problem = null;
@@ -81,10 +76,8 @@ final class StdoutDecoder {
     }
     report(line, done, line.length);
     if (done == 0 && !isBlank(line, 0, line.length)) {
-      int tail = Math.max(0, line.length - LineReader.END_SIZE);
-      failItsRequest(
-          text(line, 0, line.length),
-          text(line, tail, line.length),
+      failRequest(
+          BrokenReply.idOf(line),
           "cannot be read: " + requireNonNullElse(problem, "other text cut into it"));
     }
   }
@@ -100,24 +93,15 @@ final class StdoutDecoder {
     }
   }
 
-  private boolean deliver(Json value, boolean afterText) throws Message.Malformed {
-    boolean delivered = false;
+  private void deliver(Json value) throws Message.Malformed {
     for (Json item : value.isArray() ? value.items() : List.of(value)) {
-      Message message = Message.of(item);
-      // Such a request behind text is the server logging what we sent it.
-      if (!afterText || !message.isRequest() || SERVER_REQUESTS.contains(message.method())) {
-        events.received(message, Link.UNRELATED);
-        delivered = true;
-      }
+      events.received(Message.of(item), Link.UNRELATED);
     }
-    return delivered;
   }
 
-  private void failItsRequest(String head, String tail, String why) {
-    BrokenReply.idOf(head, tail)
-        .ifPresent(
-            id ->
-                events.lost(id, new Loss(Loss.Kind.UNUSABLE_REPLY, Cause.of("its reply " + why))));
+  private void failRequest(OptionalLong request, String why) {
+    request.ifPresent(
+        id -> events.lost(id, new Loss(Loss.Kind.UNUSABLE_REPLY, Cause.of("its reply " + why))));
   }
 
   private void report(byte[] line, int start, int end) {

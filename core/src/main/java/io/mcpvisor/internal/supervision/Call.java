@@ -29,6 +29,10 @@ public final class Call {
   final List<CompletableFuture<Message>> openQuestions = new ArrayList<>(0);
 
   long pausedAt;
+
+  /** Which of the server's processes it was sent to. */
+  int process;
+
   int resends;
   int roundTrips;
 

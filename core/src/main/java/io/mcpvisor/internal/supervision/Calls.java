@@ -1,7 +1,5 @@
 package io.mcpvisor.internal.supervision;
 
-import io.mcpvisor.internal.catalog.Catalog;
-import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.link.Link;
@@ -29,8 +27,6 @@ final class Calls {
   interface Owner {
     Status status();
 
-    Catalog catalog();
-
     /** A call waits, and the server takes none. */
     void demand();
   }
@@ -39,9 +35,8 @@ final class Calls {
   private static final Set<String> READS =
       Set.of("resources/read", "prompts/get", "completion/complete");
 
-  /** How often a call may miss a process that died before reading it. */
-  private static final int MAX_RESENDS = 3;
-
+  private final Inventory inventory;
+  private final int maxResends;
   private final Clock clock;
   private final Settings settings;
   private final Owner owner;
@@ -56,7 +51,12 @@ final class Calls {
   /** Null while the server takes no calls. */
   private @Nullable Peer peer;
 
-  Calls(Context context, Owner owner) {
+  private long welcomeAt;
+
+  Calls(Context context, Inventory inventory, Owner owner) {
+    this.inventory = inventory;
+    // A local process may die unread again and again; a remote server that refuses twice means it.
+    this.maxResends = context.server().isRemote() ? 1 : 3;
     this.clock = context.clock();
     this.settings = context.settings();
     this.serial = context.serial();
@@ -99,6 +99,11 @@ final class Calls {
   /** Lets new calls wait. Those that run go on until their connection tells what became of them. */
   void hold() {
     peer = null;
+  }
+
+  /** The link holds calls back until then. One that would wait too long fails at once. */
+  void retryAfter(Duration wait) {
+    welcomeAt = clock.millis() + wait.toMillis();
   }
 
   /** A process that had served is gone, with all that it knew. */
@@ -192,7 +197,17 @@ final class Calls {
 
   private void submit(Call call) {
     call.sent = null;
-    if (peer != null) {
+    long unwelcomeFor = welcomeAt - clock.millis();
+    if (unwelcomeFor > settings.millis(Setting.WAIT_TIMEOUT)) {
+      fail(
+          call,
+          Reason.OVERLOADED,
+          false,
+          Cause.of(
+              "it has asked to be left alone for another "
+                  + Units.duration(Duration.ofMillis(unwelcomeFor))
+                  + " (Retry-After)"));
+    } else if (peer != null) {
       send(call, peer);
     } else {
       setDeadline(call, clock.millis() + settings.millis(Setting.WAIT_TIMEOUT));
@@ -201,9 +216,7 @@ final class Calls {
   }
 
   private void send(Call call, Peer to) {
-    if (call.request.is("tools/call")) {
-      notices.toolCalled(call.caller.history());
-    }
+    call.process = notices.process();
     call.sentAt = clock.millis();
     call.finalDeadline =
         call.sentAt + call.timeout * Math.min(settings.get(Setting.MAX_TIMEOUT_FACTOR), 1 << 20);
@@ -234,6 +247,7 @@ final class Calls {
 
   private void replied(Call call, Message reply) {
     call.sent = null;
+    inventory.noteRefusal(call.request.method(), reply);
     boolean needsInput = reply.result().get("resultType").text().equals("input_required");
     if (needsInput && !call.caller.takesRoundTrips()) {
       RoundTrip.make(this, serial, call, reply.result());
@@ -255,9 +269,12 @@ final class Calls {
   private void lost(Call call, Loss loss) {
     call.sent = null;
     withdrawQuestions(call);
-    if (loss.kind() == Loss.Kind.UNDELIVERED && call.resends++ < MAX_RESENDS) {
+    if (loss.kind() == Loss.Kind.INTERRUPTED || loss.kind() == Loss.Kind.UNUSABLE_REPLY) {
+      notices.reached(call.caller.history(), call.process);
+    }
+    if (loss.kind() == Loss.Kind.UNDELIVERED && call.resends++ < maxResends) {
       submit(call);
-    } else if (loss.kind() == Loss.Kind.UNDELIVERED) {
+    } else if (loss.kind() == Loss.Kind.UNDELIVERED || loss.kind() == Loss.Kind.REFUSED) {
       fail(call, Reason.UNAVAILABLE, false, loss.cause());
     } else if (loss.kind() == Loss.Kind.UNUSABLE_REPLY) {
       fail(call, Reason.UNUSABLE_REPLY, true, loss.cause());
@@ -275,7 +292,7 @@ final class Calls {
       return replay.enabled() && READS.contains(request.method());
     }
     String tool = request.params().get("name").text();
-    Json definition = owner.catalog().entries(Listing.TOOLS).getOrDefault(tool, Json.MISSING);
+    Json definition = inventory.catalog().tool(tool);
     return replay.tools().contains(tool)
         || definition.get("annotations").get("readOnlyHint").isTrue();
   }
@@ -335,6 +352,7 @@ final class Calls {
     boolean delivered = sent != null && sent.cancel(reason);
     if (sent != null && delivered) {
       abandoned.add(call, sent, shieldsUntil);
+      notices.reached(call.caller.history(), call.process);
     }
     return delivered;
   }

@@ -5,6 +5,7 @@ import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.link.Loss;
 import io.mcpvisor.internal.wire.Message;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +35,17 @@ final class Connection {
 
     void received(Message requestOrNotification, long relatedRequest);
 
-    void closed(Cause cause);
+    /** A request was lost, which is a reason to doubt the server. */
+    void doubted();
+
+    void missedMessages();
+
+    void retryAfter(Duration wait);
+
+    /** For any thread. */
+    Json tool(String name);
+
+    void closed(Cause cause, boolean unauthorized);
 
     void gone();
   }
@@ -42,12 +53,15 @@ final class Connection {
   /** A request that has been sent. */
   final class Request {
     final long id;
+    private final String method;
     private final Json progressToken;
     private final Link.Delivery delivery;
     private Awaiter awaiter;
 
-    private Request(long id, Json progressToken, Link.Delivery delivery, Awaiter awaiter) {
+    private Request(
+        long id, String method, Json progressToken, Link.Delivery delivery, Awaiter awaiter) {
       this.id = id;
+      this.method = method;
       this.progressToken = progressToken;
       this.delivery = delivery;
       this.awaiter = awaiter;
@@ -65,7 +79,9 @@ final class Connection {
 
     /** Drops its reply when it comes. */
     void forget() {
-      pending.remove(id);
+      if (pending.remove(id) != null) {
+        delivery.release();
+      }
     }
 
     /** Listens again, after {@link #cancel}, for the sign that the server is done with it. */
@@ -89,6 +105,7 @@ final class Connection {
   private final Map<Long, Request> pending = new LinkedHashMap<>();
   private final Link link;
   private long nextId = FIRST_ID;
+  private boolean unauthorized;
   private boolean closed;
 
   Connection(Context context, Link.Launcher launcher, Owner owner) {
@@ -102,7 +119,8 @@ final class Connection {
     Json id = Json.of(nextId);
     Json token = message.meta().get("progressToken");
     Message ours = token.isPresent() ? message.withMeta("progressToken", id) : message;
-    Request request = new Request(nextId++, token, link.send(ours.withId(id)), awaiter);
+    Request request =
+        new Request(nextId++, message.method(), token, link.send(ours.withId(id)), awaiter);
     pending.put(request.id, request);
     return request;
   }
@@ -123,6 +141,11 @@ final class Connection {
         onLoss.accept(loss);
       }
     };
+  }
+
+  /** The id that the next request will get. */
+  long nextId() {
+    return nextId;
   }
 
   void send(Message notificationOrReply) {
@@ -163,9 +186,15 @@ final class Connection {
       if (request != null && request.progressToken.isPresent()) {
         request.awaiter.progressed(message.withParam("progressToken", request.progressToken));
       }
-    } else {
+    } else if (!isOurOwn(message)) {
       owner.received(message, relatedRequest);
     }
+  }
+
+  /** Some servers log their input to stdout. Our refusal would come back too, as the reply. */
+  private boolean isOurOwn(Message message) {
+    Request same = pending.get(message.id().asLong(Link.UNRELATED));
+    return same != null && message.is(same.method);
   }
 
   /** One of our ids, which some servers hand back as a string. */
@@ -197,8 +226,33 @@ final class Connection {
             if (request != null) {
               request.awaiter.lost(
                   new Loss(loss.kind(), Cause.of(explain(loss.cause().summary()).summary())));
+              if (loss.kind() == Loss.Kind.INTERRUPTED) {
+                owner.doubted();
+              } else {
+                owner.heard();
+              }
             }
           });
+    }
+
+    @Override
+    public void retryAfter(Duration wait) {
+      whileOpen(() -> owner.retryAfter(wait));
+    }
+
+    @Override
+    public void unauthorized() {
+      whileOpen(() -> unauthorized = true);
+    }
+
+    @Override
+    public void missedMessages() {
+      whileOpen(owner::missedMessages);
+    }
+
+    @Override
+    public Json tool(String name) {
+      return owner.tool(name);
     }
 
     @Override
@@ -218,7 +272,7 @@ final class Connection {
       whileOpen(
           () -> {
             closed = true;
-            owner.closed(cause);
+            owner.closed(cause, unauthorized);
           });
     }
 

@@ -36,6 +36,7 @@ final class Handshake {
   private final Alarm silence;
 
   private Connection.@Nullable Request probe;
+  private boolean probeRepeated;
   private boolean probeSettled;
   private @Nullable Greeting discovered;
   private boolean probedFirst;
@@ -89,10 +90,16 @@ final class Handshake {
       return;
     }
     silence.clear();
+    Json supported = reply == null ? Json.MISSING : reply.error().get("data").get("supported");
+    if (!probeRepeated && namesLatest(supported)) {
+      // It refuses a revision that it says it speaks, as a fleet does in the middle of an upgrade.
+      probeRepeated = true;
+      probe();
+      return;
+    }
     probeSettled = true;
     Json result = reply == null ? Json.MISSING : reply.result();
-    if (result.get("supportedVersions").items().stream()
-        .anyMatch(v -> v.text().equals(Revision.LATEST.date()))) {
+    if (namesLatest(result.get("supportedVersions"))) {
       discovered =
           greeting(Revision.LATEST, result, result.get("_meta").get(RequestMeta.SERVER_INFO));
     }
@@ -168,6 +175,10 @@ final class Handshake {
     } else {
       onRefusal.accept(requireNonNull(refusal));
     }
+  }
+
+  private static boolean namesLatest(Json revisions) {
+    return revisions.items().stream().anyMatch(date -> date.text().equals(Revision.LATEST.date()));
   }
 
   private static Greeting greeting(Revision revision, Json result, Json serverInfo) {

@@ -4,11 +4,14 @@ import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.Greeting;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +20,8 @@ final class Inventory implements ListReader.Owner {
   private final Context context;
   private final Consumer<Set<Listing>> onChange;
   private final Map<Listing, ListReader> readers = new EnumMap<>(Listing.class);
+  private final Map<Listing, Long> ttls = new ConcurrentHashMap<>();
+  private final Set<Listing> refused = EnumSet.noneOf(Listing.class);
   private Runnable onToolsRead = () -> {};
   private volatile Catalog catalog;
 
@@ -34,13 +39,7 @@ final class Inventory implements ListReader.Owner {
   /** Reads every list that a new process offers. */
   void attach(Peer peer, Runnable onToolsRead) {
     this.onToolsRead = onToolsRead;
-    Greeting greeting = peer.greeting();
-    if (Listing.ALL.stream().noneMatch(listing -> greeting.offers(listing.capability()))) {
-      // It would be of no use if that were true, and some servers forget to declare their tools.
-      greet(greeting.withCapabilities(greeting.capabilities().with("tools", Json.EMPTY_OBJECT)));
-    } else {
-      greet(greeting);
-    }
+    greet(peer.greeting().completed());
     for (Listing listing : Listing.ALL) {
       if (catalog.offers(listing.capability())) {
         ListReader reader = new ListReader(context, peer, listing, this);
@@ -56,6 +55,7 @@ final class Inventory implements ListReader.Owner {
     onToolsRead = () -> {};
     readers.values().forEach(ListReader::stop);
     readers.clear();
+    refused.clear();
   }
 
   /** Takes any notification, and acts on those that say that a list has changed. */
@@ -77,8 +77,32 @@ final class Inventory implements ListReader.Owner {
     }
   }
 
-  /** The server claimed a capability, or one feature of it, and then had no such method. */
-  void withdraw(String capability, @Nullable String feature) {
+  void invalidateAll() {
+    readers.values().forEach(ListReader::invalidate);
+  }
+
+  /** How long the server lets its list be cached; zero if it does not say. For any thread. */
+  long ttlMillis(Listing listing) {
+    return ttls.getOrDefault(listing, 0L);
+  }
+
+  /** Takes any reply, and learns from those that refuse what the server seemed to offer. */
+  void noteRefusal(String method, Message reply) {
+    if (!reply.isError()) {
+      return;
+    } else if (reply.errorCode() == ErrorCode.HEADER_MISMATCH) {
+      invalidateAll(); // A tool's schema has changed unannounced.
+    } else if (reply.errorCode() == ErrorCode.METHOD_NOT_FOUND) {
+      switch (method) {
+        case "completion/complete" -> withdraw("completions", null);
+        case "logging/setLevel" -> withdraw("logging", null);
+        case "resources/subscribe" -> withdraw("resources", "subscribe");
+        default -> {}
+      }
+    }
+  }
+
+  private void withdraw(String capability, @Nullable String feature) {
     Greeting greeting = catalog.greeting();
     if (greeting != null
         && (feature == null ? greeting.offers(capability) : greeting.offers(capability, feature))) {
@@ -97,7 +121,12 @@ final class Inventory implements ListReader.Owner {
   }
 
   @Override
-  public void read(Listing listing, Map<String, Json> entries) {
+  public void read(Listing listing, Map<String, Json> entries, long ttlMillis) {
+    ttls.put(listing, ttlMillis);
+    read(listing, entries);
+  }
+
+  private void read(Listing listing, Map<String, Json> entries) {
     // Maps are equal in any order, so a server that shuffles its list changes nothing.
     boolean differs = !entries.equals(catalog.entries(listing));
     if (differs || !catalog.knows(listing)) {
@@ -112,15 +141,20 @@ final class Inventory implements ListReader.Owner {
   @Override
   public void refused(Listing listing) {
     // A server may have resources without templates, or templates alone.
-    if (listing == Listing.TOOLS || listing == Listing.PROMPTS) {
+    refused.add(listing);
+    if (Listing.ALL.stream()
+        .filter(other -> other.capability().equals(listing.capability()))
+        .allMatch(refused::contains)) {
       withdraw(listing.capability(), null);
     }
     read(listing, Map.of());
   }
 
   @Override
-  public void failed(Listing listing) {
-    read(listing, catalog.entries(listing));
+  public void failed(Listing listing, Map<String, Json> part) {
+    // A whole list that is old is worth more than a part of a new one, unless the part is longer.
+    Map<String, Json> old = catalog.entries(listing);
+    read(listing, part.size() > old.size() ? part : old);
   }
 
   private void greet(Greeting greeting) {

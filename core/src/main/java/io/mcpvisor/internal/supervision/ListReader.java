@@ -3,6 +3,7 @@ package io.mcpvisor.internal.supervision;
 import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.catalog.EntryShape;
+import io.mcpvisor.internal.catalog.HeaderParams;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Setting;
@@ -23,13 +24,13 @@ import org.jspecify.annotations.Nullable;
 final class ListReader {
   /** Hears how a reading ended. */
   interface Owner {
-    void read(Listing listing, Map<String, Json> entries);
+    void read(Listing listing, Map<String, Json> entries, long ttlMillis);
 
     /** The server has no such method. */
     void refused(Listing listing);
 
-    /** It went wrong this time, and will be tried again. */
-    void failed(Listing listing);
+    /** It went wrong after these entries, and will be tried again. */
+    void failed(Listing listing, Map<String, Json> part);
   }
 
   private static final long SHORTEST_GAP_MILLIS = 250;
@@ -126,7 +127,7 @@ final class ListReader {
 
   private void fail(String why) {
     warnOnce("could not read its " + listing.field() + ": " + why);
-    owner.failed(listing);
+    owner.failed(listing, requireNonNull(reading).entries);
     end();
     if (!stopped) {
       nextReading.ringIn(
@@ -172,11 +173,9 @@ final class ListReader {
         owner.refused(listing);
         stop();
         return;
-      } else if (reply.isError() && cursors.isEmpty()) {
+      } else if (reply.isError()) {
         fail(reply.errorText());
         return;
-      } else if (reply.isError()) {
-        warnOnce("a later page of its " + listing.field() + " failed: " + reply.errorText());
       }
       bytes += reply.json().size();
       Setting<?> passed = add(reply.result().get(listing.field()).items());
@@ -208,7 +207,7 @@ final class ListReader {
       for (Json listed : page) {
         Json entry = EntryShape.repair(listing, listed);
         String key = entry.get(listing.key()).text();
-        String problem = EntryShape.problem(listing, entry);
+        String problem = problemOf(entry);
         if (problem != null) {
           warnOnce(
               "skipped "
@@ -226,12 +225,24 @@ final class ListReader {
       return null;
     }
 
+    private @Nullable String problemOf(Json entry) {
+      String problem = EntryShape.problem(listing, entry);
+      if (problem != null || listing != Listing.TOOLS) {
+        return problem;
+      } else if (entry.get("execution").get("taskSupport").text().equals("required")) {
+        return "it runs only as a task, and mcpvisor does not pass tasks on";
+      }
+      return context.server().isRemote() && peer.isStateless()
+          ? new HeaderParams(entry).problem()
+          : null;
+    }
+
     private void finish(long ttlMillis) {
       failures = 0;
       freshUntil =
           context.clock().millis()
               + Math.max(Math.min(ttlMillis, Integer.MAX_VALUE), SHORTEST_TTL_MILLIS);
-      owner.read(listing, entries);
+      owner.read(listing, entries, Math.max(0, ttlMillis));
       end();
       if (changedMeanwhile) {
         invalidate();

@@ -39,6 +39,9 @@ final class Liveness {
   /** A timer that is this late means that we were not running, not that the server was not. */
   private static final long SUSPENSION_MILLIS = 2000;
 
+  private static final long REMOTE_INTERVAL_MILLIS = 60_000;
+
+  private final long interval;
   private final Clock clock;
   private final Settings settings;
   private final Peer peer;
@@ -50,6 +53,7 @@ final class Liveness {
   private long lastAnsweredProbe = -1;
   private long lastHeardAt;
   private long probedAt;
+  private long welcomeAt;
   private boolean heardSinceProbe;
   private int misses;
   private long firstMissAt;
@@ -63,6 +67,10 @@ final class Liveness {
     this.peer = peer;
     this.shield = shield;
     this.owner = owner;
+    this.interval =
+        context.server().isRemote() && !settings.has(Setting.PROBE_INTERVAL)
+            ? REMOTE_INTERVAL_MILLIS
+            : settings.millis(Setting.PROBE_INTERVAL);
     this.alarm = context.alarm(this::check);
   }
 
@@ -86,17 +94,31 @@ final class Liveness {
     }
   }
 
+  /** Probes now, unless a probe is out already. */
+  void doubt() {
+    if (heardSinceProbe && clock.millis() >= welcomeAt) {
+      probe();
+    }
+  }
+
+  /** The server has asked to be left alone, which goes for probes too. */
+  void postpone(Duration wait) {
+    welcomeAt = clock.millis() + wait.toMillis();
+  }
+
   private void check() {
     long now = clock.millis();
-    long quietUntil = lastHeardAt + settings.millis(Setting.PROBE_INTERVAL);
+    long quietUntil = lastHeardAt + interval;
     long answerDue = probedAt + settings.millis(Setting.PROBE_TIMEOUT);
-    if (wasSuspended()) {
+    if (now < welcomeAt) {
+      checkAt(welcomeAt);
+    } else if (wasSuspended()) {
       misses = 0;
       probe();
     } else if (heardSinceProbe && now < quietUntil) {
       checkAt(quietUntil);
     } else if (!heardSinceProbe && now < answerDue) {
-      checkAt(Math.min(answerDue, now + settings.millis(Setting.PROBE_INTERVAL)));
+      checkAt(Math.min(answerDue, now + interval));
     } else {
       boolean missed = !heardSinceProbe && lastAnsweredProbe >= 0;
       probe();
@@ -140,10 +162,7 @@ final class Liveness {
             Json.MISSING,
             reply -> lastAnsweredProbe = requireNonNull(probe).id,
             loss -> {});
-    checkAt(
-        probedAt
-            + Math.min(
-                settings.millis(Setting.PROBE_TIMEOUT), settings.millis(Setting.PROBE_INTERVAL)));
+    checkAt(probedAt + Math.min(settings.millis(Setting.PROBE_TIMEOUT), interval));
   }
 
   private void checkAt(long millis) {

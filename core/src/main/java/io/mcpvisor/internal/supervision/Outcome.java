@@ -73,7 +73,7 @@ public sealed interface Outcome {
       return switch (server.state()) {
         case READY -> "The server is still running.";
         case UNRESPONSIVE ->
-            "The server answers no probes, and is replaced once no call can be keeping it busy.";
+            "The server answers no probes, and unless restarts are off, is replaced once no call can be keeping it busy.";
         case DISABLED, INVALID -> "The server stays off until its settings change.";
         case IDLE -> "The server has been stopped.";
         default -> "The server stays down until someone restarts it.";

@@ -16,22 +16,28 @@ final class RestartNotices {
     this.blankSince = createdAt;
   }
 
+  /** The number of the process that serves, or will serve next. */
+  int process() {
+    return process;
+  }
+
   void processReplaced(Instant at) {
     process++;
     blankSince = at;
   }
 
-  void toolCalled(Caller.History agent) {
-    if (!lastKnown.containsKey(agent)) {
-      boolean mayKnowEarlier =
-          agent.unknownSince != null && agent.unknownSince.isBefore(blankSince);
-      lastKnown.put(agent, mayKnowEarlier ? process - 1 : process);
-    }
+  /** A process had a call of this agent's, though the agent got no result from it. */
+  void reached(Caller.History agent, int earlier) {
+    lastKnown.putIfAbsent(agent, mayKnowEarlierProcess(agent) ? -1 : earlier);
   }
 
   /** Whether this result must tell the agent; true once for each new process. */
   boolean isOwed(Caller.History agent) {
     Integer known = lastKnown.put(agent, process);
-    return known != null && known != process;
+    return known == null ? mayKnowEarlierProcess(agent) : known != process;
+  }
+
+  private boolean mayKnowEarlierProcess(Caller.History agent) {
+    return agent.unknownSince != null && agent.unknownSince.isBefore(blankSince);
   }
 }

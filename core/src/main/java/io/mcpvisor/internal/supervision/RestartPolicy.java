@@ -19,6 +19,7 @@ final class RestartPolicy {
   private final Clock clock;
   private final RandomGenerator random;
   private int failures;
+  private long welcomeAt;
   private long stableAt = Long.MAX_VALUE;
   private long coolUntil = Long.MIN_VALUE;
 
@@ -45,6 +46,10 @@ final class RestartPolicy {
     coolUntil = Long.MIN_VALUE;
   }
 
+  void retryAfter(Duration wait) {
+    welcomeAt = clock.millis() + wait.toMillis();
+  }
+
   Verdict afterFailure(boolean ofAStart) {
     leftReady();
     failures++;
@@ -54,19 +59,23 @@ final class RestartPolicy {
     if (hasGivenUp()) {
       return new Verdict(ServerState.FAILED, null);
     } else if (failures >= settings.get(Setting.FAIL_AFTER)) {
-      return new Verdict(ServerState.FAILED, settings.get(Setting.FAILED_RETRY_INTERVAL));
+      return new Verdict(ServerState.FAILED, welcome(settings.get(Setting.FAILED_RETRY_INTERVAL)));
     }
-    return new Verdict(ServerState.RESTARTING, failures == 1 ? Duration.ZERO : backoff());
+    return new Verdict(ServerState.RESTARTING, welcome(failures == 1 ? Duration.ZERO : backoff()));
   }
 
   /** Whether a call that finds the server down may start it ahead of its time. */
   boolean allowsStartOnDemand() {
-    return !hasGivenUp() && clock.millis() >= coolUntil;
+    return !hasGivenUp() && clock.millis() >= Math.max(coolUntil, welcomeAt);
   }
 
   /** Whether a server that we killed would be started again. */
   boolean wouldRestart() {
     return allows(failures + 1);
+  }
+
+  private Duration welcome(Duration delay) {
+    return Duration.ofMillis(Math.max(delay.toMillis(), welcomeAt - clock.millis()));
   }
 
   private boolean hasGivenUp() {

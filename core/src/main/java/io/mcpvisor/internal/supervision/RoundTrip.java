@@ -33,16 +33,17 @@ final class RoundTrip {
     result
         .get("inputRequests")
         .fields()
-        .forEach(
-            (key, input) ->
-                answers.put(
-                    key,
-                    calls.ask(
-                        call,
-                        Message.of(input.get("method").text(), input.get("params"))
-                            .withId(Json.of(key)))));
+        .forEach((key, input) -> answers.put(key, calls.ask(call, asRequest(key, input))));
     CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))
         .thenRun(() -> serial.execute(() -> finish(calls, call, result, answers)));
+  }
+
+  private static Message asRequest(String key, Json input) {
+    Message request =
+        Message.of(input.get("method").text(), input.get("params")).withId(Json.of(key));
+    // 2025-11-25 wants an id on an elicitation by URL, which 2026-07-28 has dropped.
+    boolean byUrl = request.params().get("mode").text().equals("url");
+    return byUrl ? request.withParam("elicitationId", key) : request;
   }
 
   private static void finish(

@@ -3,12 +3,14 @@ package io.mcpvisor.internal.supervision;
 import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.catalog.Greeting;
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.time.Alarm;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.Revision;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** One start of a server: its handshake, then its service, then its end. */
@@ -28,12 +30,17 @@ final class Run implements Connection.Owner {
     /** It ended by itself. */
     void died(Cause cause);
 
+    void unauthorized(Cause cause);
+
+    void retryAfter(Duration wait);
+
     void gone();
   }
 
   private final Context context;
   private final Calls calls;
   private final Inventory inventory;
+  private final Subscriptions subscriptions;
   private final Owner owner;
   private final Connection connection;
   private final Handshake handshake;
@@ -54,7 +61,9 @@ final class Run implements Connection.Owner {
       @Nullable Revision expected,
       Calls calls,
       Inventory inventory,
+      Subscriptions subscriptions,
       Owner owner) {
+    this.subscriptions = subscriptions;
     this.context = context;
     this.calls = calls;
     this.inventory = inventory;
@@ -111,7 +120,7 @@ final class Run implements Connection.Owner {
   public void received(Message message, long relatedRequest) {
     if (message.isRequest()) {
       questions.take(message, relatedRequest);
-    } else if (message.is("notifications/cancelled")) {
+    } else if (message.is("notifications/cancelled") && (peer == null || !peer.isStateless())) {
       questions.withdraw(message.params().get("requestId"));
     } else if (message.is("notifications/message")
         || message.is("notifications/elicitation/complete")) {
@@ -125,13 +134,43 @@ final class Run implements Connection.Owner {
       }
     } else {
       inventory.notified(message);
+      subscriptions.notified(message);
     }
   }
 
   @Override
-  public void closed(Cause cause) {
+  public void doubted() {
+    if (liveness != null) {
+      liveness.doubt();
+    }
+  }
+
+  @Override
+  public void missedMessages() {
+    inventory.invalidateAll();
+  }
+
+  @Override
+  public void retryAfter(Duration wait) {
+    owner.retryAfter(wait);
+    if (liveness != null) {
+      liveness.postpone(wait);
+    }
+  }
+
+  @Override
+  public Json tool(String name) {
+    return inventory.catalog().tool(name);
+  }
+
+  @Override
+  public void closed(Cause cause, boolean unauthorized) {
     if (beginToEnd(cause)) {
-      owner.died(cause);
+      if (unauthorized) {
+        owner.unauthorized(cause);
+      } else {
+        owner.died(cause);
+      }
     }
     if (served) {
       calls.processReplaced();
@@ -150,6 +189,7 @@ final class Run implements Connection.Owner {
     owner.greeted(greeting.revision());
     liveness = new Liveness(context, peer, calls::shieldUntil, owner);
     liveness.start();
+    subscriptions.attach(peer);
     // Calls wait for the tools, which say what may be replayed, but not for a server's slow list.
     listPatience.ringIn(context.settings().get(Setting.LIST_TIMEOUT));
     inventory.attach(peer, this::serve);
@@ -172,6 +212,7 @@ final class Run implements Connection.Owner {
     handshake.stop();
     listPatience.clear();
     inventory.detach();
+    subscriptions.detach();
     if (liveness != null) {
       liveness.stop();
       liveness = null;

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.supervision;
 import static io.mcpvisor.ServerState.DISABLED;
 import static io.mcpvisor.ServerState.IDLE;
 import static io.mcpvisor.ServerState.INVALID;
+import static io.mcpvisor.ServerState.NEEDS_AUTH;
 import static io.mcpvisor.ServerState.READY;
 import static io.mcpvisor.ServerState.RESTARTING;
 import static io.mcpvisor.ServerState.STARTING;
@@ -27,7 +28,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +44,7 @@ public final class Supervisor {
   private final RestartPolicy policy;
   private final Calls calls;
   private final Inventory inventory;
+  private final Subscriptions subscriptions;
   private final Alarm retry;
   private final Alarm startDeadline;
   private final Events events = new Events();
@@ -83,8 +87,9 @@ public final class Supervisor {
     this.context = new Context(server, clock, serial, observer);
     this.launcher = launcher;
     this.policy = new RestartPolicy(server.settings(), clock, random);
-    this.calls = new Calls(context, events);
     this.inventory = new Inventory(context, saved, lists -> observer.catalogChanged(this, lists));
+    this.subscriptions = new Subscriptions(context, inventory);
+    this.calls = new Calls(context, inventory, events);
     this.retry = context.alarm(this::attempt);
     this.startDeadline = context.alarm(this::startTimedOut);
     this.revision = saved.greeting() == null ? null : saved.greeting().revision();
@@ -125,6 +130,11 @@ public final class Supervisor {
         });
   }
 
+  /** Does what a call would for a server that is down: starts it, if its policy allows. */
+  public void wake() {
+    execute(events::demand);
+  }
+
   /** Replaces the process whatever its state, and completes when that has succeeded or failed. */
   public CompletableFuture<Status> restart() {
     return afterStart(
@@ -162,6 +172,30 @@ public final class Supervisor {
     CompletableFuture<Void> done = new CompletableFuture<>();
     execute(() -> inventory.freshen(listing, done));
     return done;
+  }
+
+  /** How long the server lets a list be cached, in milliseconds. */
+  public long ttlMillis(Listing listing) {
+    return inventory.ttlMillis(listing);
+  }
+
+  /**
+   * Tells a subscriber of each update to a resource, across restarts. Completes with the server's
+   * refusal, if it makes one.
+   */
+  public CompletableFuture<Optional<Message>> subscribe(String uri, Consumer<Message> subscriber) {
+    CompletableFuture<Optional<Message>> done = new CompletableFuture<>();
+    execute(() -> subscriptions.subscribe(uri, subscriber, done));
+    return done;
+  }
+
+  public void unsubscribe(String uri, Consumer<Message> subscriber) {
+    execute(() -> subscriptions.unsubscribe(uri, subscriber));
+  }
+
+  /** Notes from which level up someone wants log messages, across restarts. Null withdraws that. */
+  public void setLogLevel(Object who, @Nullable String level) {
+    execute(() -> subscriptions.setLogLevel(who, level));
   }
 
   /** Stops it for good. Completes when every call has ended and every process is gone. */
@@ -224,7 +258,7 @@ public final class Supervisor {
   }
 
   private void launch() {
-    run = new Run(context, launcher, revision, calls, inventory, events);
+    run = new Run(context, launcher, revision, calls, inventory, subscriptions, events);
   }
 
   private void startTimedOut() {
@@ -245,6 +279,9 @@ public final class Supervisor {
   /** The process is lost, or a start has failed. */
   private void fail(Cause cause) {
     boolean ofAStart = attempting;
+    if (ofAStart && revision != null && revision.isStateless()) {
+      revision = null; // It may have gone back to a release that cannot bear the probe.
+    }
     RestartPolicy.Verdict verdict = policy.afterFailure(ofAStart);
     Duration delay = verdict.delay();
     lastFailure = new Status.Incident(context.clock().now(), cause);
@@ -256,7 +293,7 @@ public final class Supervisor {
     if (ofAStart) {
       calls.failWaiting(cause);
     }
-    if (delay != null && (delay.isZero() || calls.anyWaits())) {
+    if (delay != null && (delay.isZero() || (calls.anyWaits() && policy.allowsStartOnDemand()))) {
       attempt();
     } else if (delay != null) {
       retry.ringIn(delay);
@@ -313,19 +350,14 @@ public final class Supervisor {
     }
 
     @Override
-    public Catalog catalog() {
-      return inventory.catalog();
-    }
-
-    @Override
     public void demand() {
       if (closedBy != null) {
         calls.failWaiting(closedBy);
       } else if (state == DISABLED) {
         calls.failWaiting(Cause.of("it is disabled in its settings"));
-      } else if (attempting || state == UNRESPONSIVE) {
+      } else if (attempting || state == READY || state == UNRESPONSIVE) {
         return;
-      } else if (state != INVALID && policy.allowsStartOnDemand()) {
+      } else if (state != INVALID && state != NEEDS_AUTH && policy.allowsStartOnDemand()) {
         attempt();
       } else {
         calls.failWaiting(requireNonNull(lastFailure).cause());
@@ -363,6 +395,19 @@ public final class Supervisor {
       } else {
         fail(cause);
       }
+    }
+
+    @Override
+    public void unauthorized(Cause cause) {
+      lastFailure = new Status.Incident(context.clock().now(), cause);
+      settle(NEEDS_AUTH, cause);
+      calls.failWaiting(cause);
+    }
+
+    @Override
+    public void retryAfter(Duration wait) {
+      policy.retryAfter(wait);
+      calls.retryAfter(wait);
     }
 
     @Override

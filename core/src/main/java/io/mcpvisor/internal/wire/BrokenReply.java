@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.wire;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -20,6 +22,11 @@ public final class BrokenReply {
   private static final Pattern SPACE = Pattern.compile("[\\s\\uFEFF]+");
 
   private BrokenReply() {}
+
+  public static OptionalLong idOf(byte[] text) {
+    int end = Math.min(text.length, LineReader.END_SIZE);
+    return idOf(new String(text, 0, end, UTF_8), new String(text, text.length - end, end, UTF_8));
+  }
 
   public static OptionalLong idOf(String head, String tail) {
     String start = SPACE.matcher(head).replaceAll("");

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.wire;
 
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
@@ -63,6 +65,11 @@ public final class ByteBudget {
     return "found no room in the "
         + (capacity >> 20)
         + " MiB that buffered messages may take (an eighth of the Java heap, -Xmx)";
+  }
+
+  /** The same, or else that it is past the limit for one message. */
+  public String refusal(boolean tooLong, Settings limits) {
+    return tooLong ? "is larger than " + limits.describe(Setting.MAX_MESSAGE_SIZE) : refusal();
   }
 
   private boolean tryTakeWithin(long bytes, long limit) {

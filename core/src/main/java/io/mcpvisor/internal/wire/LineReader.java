@@ -2,7 +2,6 @@ package io.mcpvisor.internal.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.mcpvisor.internal.time.Daemons;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -47,7 +46,7 @@ public final class LineReader implements AutoCloseable {
       int end = endOfLine();
       byte[] piece = Arrays.copyOfRange(buffer, position, end);
       boolean tooLong = (long) pieces.size() + piece.length > maxLength;
-      if (tooLong || !addPatiently(piece)) {
+      if (tooLong || !pieces.addPatiently(piece)) {
         return drop(piece, tooLong);
       }
       position = end;
@@ -68,17 +67,6 @@ public final class LineReader implements AutoCloseable {
   public void close() throws IOException {
     pieces.clear();
     in.close();
-  }
-
-  private boolean addPatiently(byte[] piece) {
-    long pause = 10;
-    for (long waited = 0; !pieces.tryAdd(piece); waited += pause) {
-      if (waited >= ByteBudget.PATIENCE.toMillis()) {
-        return false;
-      }
-      Daemons.pause(pause);
-    }
-    return true;
   }
 
   private Dropped drop(byte[] piece, boolean tooLong) throws IOException {

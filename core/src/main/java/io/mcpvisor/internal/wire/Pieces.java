@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.wire;
 
+import io.mcpvisor.internal.time.Daemons;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +28,25 @@ public final class Pieces {
     pieces.add(piece);
     size += piece.length;
     return true;
+  }
+
+  /** Like {@link #tryAdd}, but blocks for a while until there is room. */
+  public boolean addPatiently(byte[] piece) {
+    long pause = 10;
+    for (long waited = 0; !tryAdd(piece); waited += pause) {
+      if (waited >= ByteBudget.PATIENCE.toMillis() || Thread.currentThread().isInterrupted()) {
+        return false;
+      }
+      Daemons.pause(pause);
+    }
+    return true;
+  }
+
+  /** Takes over a piece that is in memory already. */
+  public void add(byte[] piece) {
+    budget.take(piece.length);
+    pieces.add(piece);
+    size += piece.length;
   }
 
   /** Up to {@code count} bytes from the start. */

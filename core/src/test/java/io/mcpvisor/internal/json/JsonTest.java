@@ -85,6 +85,15 @@ class JsonTest {
     }
   }
 
+  @Test
+  void aVastContainerIsRefusedAtTheTopAndPassedOnWholeFurtherIn() throws Exception {
+    String vast = "[" + "[0], ".repeat(100_001) + "1]";
+    assertThatThrownBy(() -> Json.parse(vast)).hasMessageContaining("100000");
+    Json inner = Json.parse("{\"a\":" + vast + "}").get("a");
+    assertThat(inner.items()).hasSize(100_001);
+    assertThat(inner.append(Json.of(2))).hasToString(vast.replace("1]", "1,2]"));
+  }
+
   private record Sample(String text, Map<String, Sample> parts) {}
 
   private static void check(Json json, Sample sample) {

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.settings;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -64,6 +65,25 @@ class SecretsTest {
       })
   void masksSecretsInArguments(String args) {
     assertThat(of(Map.of(), args.split("\\|")).mask("said hunter2.")).isEqualTo("said ***.");
+  }
+
+  @Test
+  void masksACommandLineInTheCommandAndAllThatIsSecretInAUrl() {
+    Endpoint line = new Endpoint.Command("srv --api-key=hunter2", List.of(), Map.of(), null);
+    Endpoint url =
+        new Endpoint.Remote(
+            URI.create("https://me:pass-one@x/s/abcdefghij0123456789abcdef/mcp?token=pass-two"),
+            Map.of("X-Api-Key", "hunter2"),
+            false,
+            null);
+    assertThat(
+            new Secrets(new ServerDefinition("s", line, Settings.DEFAULTS), Map.of())
+                .mask("hunter2"))
+        .isEqualTo("***");
+    assertThat(
+            new Secrets(new ServerDefinition("s", url, Settings.DEFAULTS), Map.of())
+                .mask("pass-one pass-two hunter2 abcdefghij0123456789abcdef /mcp"))
+        .isEqualTo("*** *** *** *** /mcp");
   }
 
   @Test

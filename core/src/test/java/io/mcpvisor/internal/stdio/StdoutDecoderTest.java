@@ -66,8 +66,7 @@ class StdoutDecoderTest {
         "\u001B[32mok\u001B[0mREPLY\n",
         "REPLYdone\n",
         "[REPLY]\n",
-        "{'level':30}REPLY\n",
-        "got {'jsonrpc':'2.0','id':5,'method':'tools/call'}\nREPLY\n"
+        "{'level':30}REPLY\n"
       })
   void findsTheReplyAmongNoise(String stdout) throws IOException {
     assertThat(decode(stdout)).containsExactly(REPLY);

@@ -189,6 +189,26 @@ class CallTest extends Bench {
   }
 
   @Test
+  void aServerThatLogsItsInputToStdoutIsNotAnswered() {
+    start();
+    call("write");
+    server.current().say(server.current().lastCall());
+    settle();
+    assertThat(server.received("")).isEmpty();
+  }
+
+  @Test
+  void aFirstCallThatNeverReachedTheOldProcessHearsOfNoLostState() {
+    start();
+    server.current().frozen = true;
+    Heard heard = call("write");
+    server.current().die();
+    settle();
+    server.current().answer(server.current().lastCall());
+    assertThat(heard.answer().stateLost()).isFalse();
+  }
+
+  @Test
   void aLateReplyOfAnOldProcessAnswersNoNewCall() {
     start();
     call("write");

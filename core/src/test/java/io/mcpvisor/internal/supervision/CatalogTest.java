@@ -8,11 +8,13 @@ import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -61,6 +63,29 @@ class CatalogTest extends Bench {
     pages(cursor -> cursor.equals("a") ? "b" : "a");
     start();
     assertThat(tools()).containsExactly("t", "ta", "tb");
+  }
+
+  @Test
+  void aPageThatFailsIsReadAgain() {
+    pages(cursor -> cursor.isEmpty() ? "a" : null);
+    Function<Message, Json> sound = server.methods.put("tools/list", request -> null);
+    start();
+    server
+        .current()
+        .say(
+            Message.result(
+                server.received("tools/list").get(0).id(),
+                sound.apply(server.received("tools/list").get(0))));
+    settle();
+    server
+        .current()
+        .say(
+            Message.error(
+                server.received("tools/list").get(1).id(), ErrorCode.INTERNAL_ERROR, "not now"));
+    assertThat(tools()).containsExactly("t");
+    server.methods.put("tools/list", sound);
+    clock.advance(2 * SECOND);
+    assertThat(tools()).containsExactly("t", "ta");
   }
 
   @Test

@@ -17,6 +17,7 @@ public record Client(
     Session session, View view, Revision revision, Caller caller, boolean cancelsByLeaving) {
   /** A client that has opened a session, or that acts as if it had. */
   public static Client of(Session session, View view, boolean cancelsByLeaving) {
+    session.look(view);
     Ticket ticket = session.ticket();
     Caller caller =
         new Caller(

@@ -3,32 +3,52 @@ package io.mcpvisor.internal.dispatch;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.routing.Latecomers;
-import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.routing.SingleView;
+import io.mcpvisor.internal.session.Session;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.wire.ByteBudget;
 import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.LogLevel;
 import io.mcpvisor.internal.wire.Message;
-import io.mcpvisor.internal.wire.Product;
 import io.mcpvisor.internal.wire.Revision;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Answers each of a client's messages, or passes it to the server that it is for. */
 public final class Dispatcher {
+  /** The methods that 2026-07-28 dropped, and those that it brought. */
+  private static final Set<String> ONLY_STATEFUL =
+      Set.of(
+          "initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe");
+
+  private static final Set<String> ONLY_STATELESS =
+      Set.of("server/discover", "subscriptions/listen");
+
   private final Executor loop;
   private final ByteBudget budget;
-  private final Latecomers latecomers;
+  private final CatalogRequests catalog;
+  private final ResourceRequests resources;
   private final NamedRequests named;
+  private final Listeners listeners;
+  private final Rounds rounds;
   private int openRequests;
   private @Nullable CompletableFuture<Void> drained;
 
-  public Dispatcher(Executor loop, Clock clock, ByteBudget budget, Latecomers latecomers) {
+  public Dispatcher(
+      Executor loop, Clock clock, Settings limits, ByteBudget budget, Latecomers latecomers) {
     this.loop = loop;
     this.budget = budget;
-    this.latecomers = latecomers;
-    this.named = new NamedRequests(latecomers, clock);
+    this.catalog = new CatalogRequests(latecomers, clock);
+    this.resources = new ResourceRequests(latecomers, loop);
+    this.named = new NamedRequests(latecomers, resources, clock);
+    this.listeners = new Listeners(resources, loop, limits);
+    this.rounds = new Rounds(clock);
   }
 
   /** The revision that we speak with a client that opens with this {@code initialize}. */
@@ -38,26 +58,35 @@ public final class Dispatcher {
   }
 
   public void request(Client client, Message request, Responder responder) {
-    Relay relay = new Relay(client, request, responder, loop, budget, ended -> requestEnded());
+    boolean stateless = client.revision().isStateless();
+    if (stateless && rounds.resume(client, request, responder)) {
+      return;
+    }
+    // Tasks are not offered, and a server that is not asked for one must just run the request.
+    Relay relay =
+        new Relay(
+            client,
+            request.withParam("task", null),
+            stateless ? rounds.begin(client, request, responder) : responder,
+            loop,
+            budget);
     openRequests++;
+    relay.onEnd(this::requestEnded);
     relay.begin();
     if (drained != null) {
       relay.refuse(
           ErrorCode.INTERNAL_ERROR,
           "The gateway is shutting down. The request was not sent; repeat it when the gateway is back.");
-      return;
-    }
-    switch (request.method()) {
-      case "tools/call" -> named.callTool(relay);
-      case "tools/list" -> list(relay, Listing.TOOLS);
-      case "initialize" -> greet(relay);
-      case "ping" -> relay.succeed(Json.EMPTY_OBJECT);
-      default ->
-          relay.refuse(
-              ErrorCode.METHOD_NOT_FOUND,
-              "Method not found: "
-                  + Text.quoted(request.method())
-                  + ". The handshake's capabilities say what is served.");
+    } else if ((stateless ? ONLY_STATEFUL : ONLY_STATELESS).contains(request.method())) {
+      relay.refuse(
+          ErrorCode.METHOD_NOT_FOUND,
+          "Method not found: the revision "
+              + client.revision().date()
+              + " has no "
+              + request.method()
+              + ".");
+    } else {
+      serve(relay);
     }
   }
 
@@ -75,39 +104,73 @@ public final class Dispatcher {
     }
   }
 
+  /** Tells those who listen by request that a server's list has changed. */
+  public void announce(Supervisor server, Listing listing) {
+    listeners.announce(server, listing);
+  }
+
   /** Refuses new requests, and completes when those that are open have ended. */
   public void drain(CompletableFuture<Void> done) {
     drained = done;
+    listeners.endAll();
     if (openRequests == 0) {
       done.complete(null);
     }
+  }
+
+  private void serve(Relay relay) {
+    switch (relay.request().method()) {
+      case "tools/call" -> named.forward(relay, Listing.TOOLS);
+      case "prompts/get" -> named.forward(relay, Listing.PROMPTS);
+      case "completion/complete" -> named.complete(relay);
+      case "resources/read" -> resources.read(relay);
+      case "resources/subscribe" -> resources.subscribe(relay);
+      case "resources/unsubscribe" -> resources.unsubscribe(relay);
+      case "subscriptions/listen" -> listeners.listen(relay);
+      case "initialize" -> catalog.initialize(relay);
+      case "server/discover" -> catalog.discover(relay);
+      case "logging/setLevel" -> setLogLevel(relay);
+      case "ping" -> relay.succeed(Json.EMPTY_OBJECT);
+      default -> serveOther(relay);
+    }
+  }
+
+  private void serveOther(Relay relay) {
+    String method = relay.request().method();
+    Listing listing = Listing.askedBy(method);
+    if (listing != null) {
+      catalog.list(relay, listing);
+    } else if (relay.client().view() instanceof SingleView single && !method.startsWith("tasks/")) {
+      relay.forward(single.server(), relay.request(), relay::reply);
+    } else {
+      relay.refuse(
+          ErrorCode.METHOD_NOT_FOUND,
+          "Method not found: "
+              + Text.quoted(method)
+              + ". A server's own methods are served at /mcp/servers/NAME; tasks are not served.");
+    }
+  }
+
+  private static void setLogLevel(Relay relay) {
+    String level = relay.request().params().get("level").text();
+    if (!LogLevel.ALL.contains(level)) {
+      relay.refuse(
+          ErrorCode.INVALID_PARAMS,
+          "The level must be one of: " + String.join(", ", LogLevel.ALL) + ".");
+      return;
+    }
+    Session session = relay.client().session();
+    List<Supervisor> servers = relay.client().view().servers();
+    Object wish = new Object();
+    session.setLogLevel(level);
+    servers.forEach(server -> server.setLogLevel(wish, level));
+    session.hold("log level", () -> servers.forEach(server -> server.setLogLevel(wish, null)));
+    relay.succeed(Json.EMPTY_OBJECT);
   }
 
   private void requestEnded() {
     if (--openRequests == 0 && drained != null) {
       drained.complete(null);
     }
-  }
-
-  private void greet(Relay relay) {
-    relay.succeed(
-        Json.object("protocolVersion", relay.client().revision().date())
-            .with("capabilities", Json.object("tools", Json.object("listChanged", true)))
-            .with("serverInfo", Product.INFO));
-  }
-
-  /** In one page: many clients read no more than that. */
-  private void list(Relay relay, Listing listing) {
-    if (!relay.request().params().get("cursor").text().isEmpty()) {
-      relay.refuse(
-          ErrorCode.INVALID_PARAMS,
-          "This cursor is not from this gateway, which lists all in one page. Leave it out.");
-      return;
-    }
-    View view = relay.client().view();
-    latecomers.awaitList(
-        view.servers(),
-        listing,
-        () -> relay.succeed(Json.object(listing.field(), view.entries(listing))));
   }
 }

@@ -1,13 +1,12 @@
 package io.mcpvisor.internal.dispatch;
 
 import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
-import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.View;
-import io.mcpvisor.internal.supervision.Outcome;
 import io.mcpvisor.internal.supervision.Status;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.text.Spelling;
@@ -21,21 +20,63 @@ import java.util.function.Consumer;
 /** Routes requests that name a tool or a prompt. */
 final class NamedRequests {
   private final Latecomers latecomers;
+  private final ResourceRequests resources;
   private final Clock clock;
 
-  NamedRequests(Latecomers latecomers, Clock clock) {
+  NamedRequests(Latecomers latecomers, ResourceRequests resources, Clock clock) {
     this.latecomers = latecomers;
+    this.resources = resources;
     this.clock = clock;
   }
 
-  void callTool(Relay relay) {
+  /** Calls a tool, or gets a prompt. */
+  void forward(Relay relay, Listing listing) {
     Message request = relay.request();
     route(
         relay,
-        Listing.TOOLS,
+        listing,
         request.params().get("name"),
         route ->
-            relay.forward(route.server(), request.withParam("name", route.name()), relay::reply));
+            relay.forward(
+                route.server(),
+                request.withParam("name", route.name()),
+                reply ->
+                    relay.reply(
+                        ResourceRequests.exposeLinks(
+                            relay.client().view(), route.server(), reply))));
+  }
+
+  /** Completes an argument of a prompt or of a template. */
+  void complete(Relay relay) {
+    Json reference = relay.request().params().get("ref");
+    if (reference.get("type").text().equals("ref/resource")) {
+      resources.locate(
+          relay, reference.get("uri"), routes -> complete(relay, routes.get(0), "uri"));
+    } else {
+      route(relay, Listing.PROMPTS, reference.get("name"), route -> complete(relay, route, "name"));
+    }
+  }
+
+  /** The capability that the client saw may be another server's, so having none is no error. */
+  private static void complete(Relay relay, Route route, String key) {
+    Json nothing = Json.object("completion", Json.object("values", List.of()));
+    Catalog catalog = route.server().catalog();
+    if (catalog.greeting() != null && !catalog.offers("completions")) {
+      relay.succeed(nothing);
+      return;
+    }
+    Message request =
+        relay
+            .request()
+            .editParams(params -> params.update("ref", ref -> ref.with(key, route.name())));
+    relay.forward(
+        route.server(),
+        request,
+        reply ->
+            relay.reply(
+                reply.errorCode() == ErrorCode.METHOD_NOT_FOUND
+                    ? Message.result(reply.id(), nothing)
+                    : reply));
   }
 
   private void route(Relay relay, Listing listing, Json named, Consumer<Route> then) {
@@ -83,14 +124,7 @@ final class NamedRequests {
         return;
       } else if (!server.catalog().knows(listing)) {
         // It has never been up, so the name may well be right. The truth is that it is down.
-        Cause cause =
-            status.lastFailure() != null
-                ? status.lastFailure().cause()
-                : Cause.of("it has not listed its " + listing.field() + " yet");
-        relay.reply(
-            Replies.failure(
-                relay.request(),
-                new Outcome.Failed(Outcome.Reason.UNAVAILABLE, false, cause, status, clock.now())));
+        relay.reply(Replies.unavailable(relay.request(), status, clock.now()));
         return;
       }
     }

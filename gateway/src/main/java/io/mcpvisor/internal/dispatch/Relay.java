@@ -10,6 +10,7 @@ import io.mcpvisor.internal.wire.ByteBudget;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.LogLevel;
 import io.mcpvisor.internal.wire.Message;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -29,25 +30,19 @@ final class Relay implements Session.OpenRequest {
   private final Responder responder;
   private final Executor loop;
   private final ByteBudget budget;
-  private final Consumer<Relay> onEnd;
+  private final List<Runnable> onEnd = new ArrayList<>(1);
   private final IdentityHashMap<CompletableFuture<Message>, Json> questions =
       new IdentityHashMap<>(0);
   private @Nullable Call call;
+  private boolean disconnected;
   private boolean ended;
 
-  Relay(
-      Client client,
-      Message request,
-      Responder responder,
-      Executor loop,
-      ByteBudget budget,
-      Consumer<Relay> onEnd) {
+  Relay(Client client, Message request, Responder responder, Executor loop, ByteBudget budget) {
     this.client = client;
     this.request = request;
     this.responder = responder;
     this.loop = loop;
     this.budget = budget;
-    this.onEnd = onEnd;
   }
 
   Client client() {
@@ -63,6 +58,15 @@ final class Relay implements Session.OpenRequest {
     responder.onDisconnect(this::disconnected);
   }
 
+  /** Runs when the request ends, or now if it has. */
+  void onEnd(Runnable action) {
+    if (ended) {
+      action.run();
+    } else {
+      onEnd.add(action);
+    }
+  }
+
   /** Answers with a result of our own. */
   void succeed(Json result) {
     reply(Message.result(request.id(), result));
@@ -74,7 +78,7 @@ final class Relay implements Session.OpenRequest {
 
   void reply(Message reply) {
     if (end()) {
-      responder.reply(reply.withId(request.id()));
+      responder.reply(ClientEdge.adapt(client, request, reply.withId(request.id())));
     }
   }
 
@@ -99,6 +103,7 @@ final class Relay implements Session.OpenRequest {
   }
 
   private void disconnected() {
+    disconnected = true;
     if (client.cancelsByLeaving()) {
       cancel("the client closed its connection");
     } else {
@@ -115,14 +120,17 @@ final class Relay implements Session.OpenRequest {
     List.copyOf(questions.keySet()).forEach(answer -> settle(answer, true));
     ended = true;
     client.session().ended(this);
-    onEnd.accept(this);
+    onEnd.forEach(Runnable::run);
     return true;
   }
 
-  private void pass(Message notification) {
-    if (!ended && LogLevel.admits(client.caller().logLevel(), notification)) {
-      responder.send(notification);
-    }
+  /**
+   * Sends a notification ahead of the reply; false if the client does not want it or cannot get it.
+   */
+  boolean pass(Message notification) {
+    return !ended
+        && LogLevel.admits(client.caller().logLevel(), notification)
+        && responder.send(notification);
   }
 
   private void ask(Message question, CompletableFuture<Message> answer) {
@@ -132,7 +140,7 @@ final class Relay implements Session.OpenRequest {
     Json id = client.session().expectAnswer(answer);
     questions.put(answer, id);
     answer.whenCompleteAsync((reply, cancelled) -> settle(answer, cancelled != null), loop);
-    if (!sendSomehow(question.withId(id))) {
+    if (disconnected || !sendSomehow(question.withId(id))) {
       answer.complete(unanswerable());
     }
   }

@@ -2,10 +2,13 @@ package io.mcpvisor.internal.dispatch;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.supervision.Outcome;
+import io.mcpvisor.internal.supervision.Status;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
+import java.time.Instant;
 import java.util.List;
 
 /** What a client is told when a call has failed, or when its server has forgotten things. */
@@ -24,7 +27,9 @@ final class Replies {
     if (request.is("tools/call")) {
       return Message.result(
           request.id(),
-          Json.object("content", List.of(text(text))).with("isError", true).with("_meta", data));
+          Json.object("content", List.of(Content.text(text)))
+              .with("isError", true)
+              .with("_meta", data));
     }
     return Message.error(
         request.id(),
@@ -35,14 +40,23 @@ final class Replies {
 
   static Message withRestartNotice(Message reply, String server) {
     Json notice =
-        text(
+        Content.text(
             "[mcpvisor] MCP server "
                 + Text.quoted(server)
                 + " has restarted since your earlier calls. Its state was lost: open pages, sessions and transactions are gone.");
-    return reply.editResult(result -> result.update("content", content -> content.append(notice)));
+    return reply.editResult(result -> Content.append(result, notice));
   }
 
-  static Json text(String text) {
-    return Json.object("type", "text").with("text", text);
+  /** For a server that has never been up, so that nothing is known of what it offers. */
+  static Message unavailable(Message request, Status server, Instant now) {
+    Cause cause =
+        server.lastFailure() != null
+            ? server.lastFailure().cause()
+            : Cause.of(
+                server.state() == ServerState.DISABLED
+                    ? "it is disabled in its settings"
+                    : "it has not said what it offers yet");
+    return failure(
+        request, new Outcome.Failed(Outcome.Reason.UNAVAILABLE, false, cause, server, now));
   }
 }

@@ -14,6 +14,7 @@ import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.http.HttpServer;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Pool;
+import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.session.ClosedSessions;
 import io.mcpvisor.internal.session.SessionIds;
 import io.mcpvisor.internal.session.Sessions;
@@ -134,8 +135,12 @@ public final class Gateway implements AutoCloseable {
     Address address =
         new Address(ProcessHandle.current().pid(), premises.url(), HexFormat.of().formatHex(token));
     StoredFile file = premises.home().address();
-    file.load(Address::isSound, log::warn); // Only to set a damaged one aside.
+    Json leftBehind = file.load(Address::isSound, log::warn);
     file.write(address.toJson());
+    if (!leftBehind.isMissing()) {
+      // The last gateway was killed, perhaps a moment ago, and no server may run twice.
+      ProcessTrees.awaitCleanUpAfter(leftBehind.get("pid").asLong(0));
+    }
     return address;
   }
 

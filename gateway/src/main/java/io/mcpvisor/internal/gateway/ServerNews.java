@@ -41,7 +41,7 @@ final class ServerNews implements Observer {
   @Override
   public void catalogChanged(Supervisor server, Set<Listing> lists) {
     catalogs.save(server.definition(), server.catalog());
-    pass(front -> front.catalogChanged(lists));
+    pass(front -> front.catalogChanged(server, lists));
   }
 
   @Override

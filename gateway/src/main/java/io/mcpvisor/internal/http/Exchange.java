@@ -41,6 +41,7 @@ public final class Exchange {
   private boolean streaming;
   private boolean aborted;
   private boolean ended;
+  private boolean bodyIsKept;
 
   Exchange(HttpRequest request, Pieces pieces, ResponseWriter writer, Clock clock, Runnable onEnd) {
     this.request = request;
@@ -92,6 +93,12 @@ public final class Exchange {
   /** Hands the body over. Call it once. */
   public byte[] takeBody() {
     return pieces.join();
+  }
+
+  /** Keeps the body charged past the end of the exchange, until what is returned has run. */
+  public Runnable keepBodyCharged() {
+    bodyIsKept = true;
+    return pieces::clear;
   }
 
   public void setHeader(String name, String value) {
@@ -176,7 +183,9 @@ public final class Exchange {
     }
     ended = true;
     stopKeepAlive();
-    pieces.clear();
+    if (!bodyIsKept) {
+      pieces.clear();
+    }
     if (!isPersistent()) {
       writer.closeWhenWritten();
     }

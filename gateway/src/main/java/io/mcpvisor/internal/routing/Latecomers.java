@@ -71,7 +71,7 @@ public final class Latecomers {
   public void awaitName(List<Supervisor> suspects, Listing listing, Runnable then) {
     Map<Supervisor, Long> deadlines = new HashMap<>();
     for (Supervisor server : suspects) {
-      server.start();
+      server.wake();
       deadlines.put(server, clock.millis() + patience(server));
     }
     CompletableFuture<?> fresh = freshen(suspects, listing);

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.routing;
 
+import io.mcpvisor.internal.catalog.Greeting;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.supervision.Supervisor;
@@ -7,9 +8,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The servers behind one URL, as one server. */
-public sealed interface View permits MergedView {
+public sealed interface View permits MergedView, SingleView {
   /** The enabled servers. */
   List<Supervisor> servers();
+
+  /** What it says of itself in a handshake: only what will work. */
+  Greeting greeting();
+
+  /** The part of the greeting that every result carries on 2026-07-28. */
+  Json serverInfo();
 
   List<Json> entries(Listing listing);
 
@@ -18,6 +25,12 @@ public sealed interface View permits MergedView {
 
   /** The servers, disabled ones too, that a name which leads nowhere seems to be meant for. */
   List<Supervisor> suspects(String name);
+
+  /** Where a resource's URI, or a template, may lead. */
+  Whereabouts locate(String uri);
+
+  /** The URI under which clients can read what a server calls {@code uri}. */
+  String expose(Supervisor server, String uri);
 
   /** Forgets what it has worked out from the catalogs. */
   void invalidate(Listing listing);

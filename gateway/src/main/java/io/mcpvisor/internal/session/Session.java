@@ -1,7 +1,9 @@
 package io.mcpvisor.internal.session;
 
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.supervision.Caller;
+import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.wire.Message;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,8 +34,15 @@ public final class Session {
   /** Notices for which no stream was open. The catalog has three, and no others are kept. */
   private final Set<String> missed = new LinkedHashSet<>(0);
 
+  /** What it has set up at servers, and how to undo each. */
+  private final Map<String, Runnable> held = new HashMap<>(0);
+
+  private @Nullable View view;
   private @Nullable String logLevel;
   long lastUsedAt;
+
+  /** Whether it ends with its requests. */
+  boolean passing;
 
   public Session(Ticket ticket, Caller.History history) {
     this.ticket = ticket;
@@ -57,12 +66,37 @@ public final class Session {
     logLevel = level;
   }
 
+  /** Notes where the client looks, which decides whose changes it hears of. */
+  public void look(View at) {
+    view = at;
+  }
+
+  public boolean sees(Supervisor server) {
+    return view != null && view.servers().contains(server);
+  }
+
+  /** Keeps something until it is released, replaced, or the session ends. */
+  public void hold(String key, Runnable undo) {
+    release(key);
+    held.put(key, undo);
+  }
+
+  public void release(String key) {
+    Runnable undo = held.remove(key);
+    if (undo != null) {
+      undo.run();
+    }
+  }
+
   public void opened(Json id, OpenRequest request) {
     requests.put(request, id);
   }
 
   public void ended(OpenRequest request) {
     requests.remove(request);
+    if (passing && requests.isEmpty()) {
+      close();
+    }
   }
 
   public void cancel(Json id, String reason) {
@@ -130,8 +164,9 @@ public final class Session {
     return requests.isEmpty() && outlets.isEmpty();
   }
 
-  /** Cancels its requests and ends its streams. */
+  /** Cancels its requests, ends its streams, and undoes what it holds. */
   public void close() {
+    List.copyOf(held.keySet()).forEach(this::release);
     List.copyOf(requests.keySet())
         .forEach(request -> request.cancel("the client's session has ended"));
     closeOutlets();

@@ -6,9 +6,11 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.supervision.Caller;
+import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.time.Alarm;
 import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.wire.Revision;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,6 +28,9 @@ public final class Sessions {
     }
   }
 
+  private static final int PROGRAMS_REMEMBERED = 1000;
+
+  private final Map<String, Caller.History> programs = new HashMap<>();
   private final SessionIds ids;
   private final ClosedSessions closed;
   private final Settings limits;
@@ -53,7 +58,7 @@ public final class Sessions {
 
   /** Null if the id is not ours, or has been deleted. */
   public @Nullable Session find(String id) throws Full {
-    Session session = byId.get(id);
+    Session session = id.contains(" ") ? null : byId.get(id);
     if (session != null) {
       session.lastUsedAt = clock.millis();
       return session;
@@ -67,15 +72,54 @@ public final class Sessions {
     return session;
   }
 
+  /** The session of a client that has no id but names itself. Two who choose one name share it. */
+  public Session named(String name, Revision revision) throws Full {
+    String key = "named " + Text.sha256(name); // No id has a space.
+    if (!byId.containsKey(key)) {
+      hold(key, new Session(anonymous(revision), new Caller.History()));
+    }
+    Session session = requireNonNull(byId.get(key));
+    session.lastUsedAt = clock.millis();
+    return session;
+  }
+
+  /**
+   * A session for one request, which holds nothing after it. The requests of one program share a
+   * history, which is the best guess at who should hear of a restart.
+   */
+  public Session passing(Revision revision, String program) {
+    if (programs.size() >= PROGRAMS_REMEMBERED) {
+      programs.clear();
+    }
+    Caller.History history =
+        program.isEmpty()
+            ? new Caller.History()
+            : programs.computeIfAbsent(Text.shorten(program, 200), unused -> new Caller.History());
+    Session session = new Session(anonymous(revision), history);
+    session.passing = true;
+    return session;
+  }
+
+  /** Takes a session out of memory. */
+  public void drop(String id) {
+    Session session = byId.remove(id);
+    if (session != null) {
+      session.close();
+    }
+  }
+
   /** Ends a session for good. Completes, on another thread, when that is on disk. */
   public CompletableFuture<Void> delete(String id, Session session) {
-    byId.remove(id);
-    session.close();
+    drop(id);
     return closed.add(session.ticket().key());
   }
 
   public List<Session> all() {
     return List.copyOf(byId.values());
+  }
+
+  private Ticket anonymous(Revision revision) {
+    return new Ticket(new UUID(0, 0), clock.now(), revision, Json.EMPTY_OBJECT);
   }
 
   private void hold(String id, Session session) throws Full {

@@ -3,10 +3,13 @@ package io.mcpvisor.internal.transport;
 import io.mcpvisor.internal.dispatch.Responder;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.text.Units;
 import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,14 +22,23 @@ final class PostResponder implements Responder {
   /** The code that the Language Server Protocol has for it; MCP has none. */
   private static final int CANCELLED = -32800;
 
+  /**
+   * Replies that wait for the rest of their batch are charged to no budget, so they must be few.
+   */
+  private static final int MAX_HELD_BYTES = 4 << 20;
+
   private final Exchange exchange;
   private final boolean isBatch;
   private final boolean mayStream;
   private final List<Json> held = new ArrayList<>(1);
   private final Clock.@Nullable Timer silence;
+  private final ToIntFunction<Message> statusOf;
+  private long heldBytes;
+  private int status = 200;
   private int open;
 
-  PostResponder(Exchange exchange, PostBody body, Clock clock) {
+  PostResponder(Exchange exchange, PostBody body, Clock clock, ToIntFunction<Message> statusOf) {
+    this.statusOf = statusOf;
     this.exchange = exchange;
     this.isBatch = body.isBatch();
     this.open = body.requests();
@@ -46,13 +58,15 @@ final class PostResponder implements Responder {
 
   @Override
   public void reply(Message reply) {
-    held.add(reply.json());
+    heldBytes += reply.json().size();
+    held.add(isBatch && !mayStream && heldBytes > MAX_HELD_BYTES ? tooMuch(reply) : reply.json());
+    status = statusOf.applyAsInt(reply);
     boolean takesJson =
         !mayStream || exchange.accepts("application/json") || exchange.accepts("*/*");
     // A batch streams if it may, so that its replies do not pile up in memory.
     if (exchange.isStreaming()
         || !takesJson
-        || (isBatch && mayStream && reply.json().size() > 64 << 10)) {
+        || (isBatch && mayStream && heldBytes > MAX_HELD_BYTES)) {
       stream();
     }
     endOne();
@@ -73,6 +87,14 @@ final class PostResponder implements Responder {
     exchange.onAbort(action);
   }
 
+  private static Json tooMuch(Message reply) {
+    String why =
+        "The request has run, but the replies to this batch are past "
+            + Units.size(MAX_HELD_BYTES)
+            + ". Send requests one by one, or accept text/event-stream.";
+    return Message.error(reply.id(), ErrorCode.INTERNAL_ERROR, why).json();
+  }
+
   private void stream() {
     exchange.openStream();
     held.forEach(exchange::sendEvent);
@@ -89,7 +111,7 @@ final class PostResponder implements Responder {
     if (held.isEmpty()) {
       exchange.end();
     } else {
-      exchange.respond(200, isBatch ? Json.of(held) : held.get(0));
+      exchange.respond(status, isBatch ? Json.of(held) : held.get(0));
     }
   }
 }

@@ -1,6 +1,5 @@
 package io.mcpvisor.internal.transport;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.dispatch.Client;
@@ -12,19 +11,17 @@ import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.session.Outlet;
 import io.mcpvisor.internal.session.Session;
 import io.mcpvisor.internal.session.Sessions;
-import io.mcpvisor.internal.session.Ticket;
 import io.mcpvisor.internal.settings.Settings;
-import io.mcpvisor.internal.supervision.Caller;
-import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.McpHeaders;
 import io.mcpvisor.internal.wire.Revision;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Streamable HTTP with sessions, as the revisions from 2025-03-26 to 2025-11-25 have it. */
+/**
+ * Streamable HTTP with sessions, as 2025-03-26 to 2025-11-25 have it. Later requests go to {@link
+ * StatelessHttp}.
+ */
 public final class StreamableHttp {
-  private static final String SESSION_HEADER = "mcp-session-id";
-  private static final String REVISION_HEADER = "mcp-protocol-version";
-
+  private final StatelessHttp stateless;
   private final Sessions sessions;
   private final Dispatcher dispatcher;
   private final Settings limits;
@@ -35,17 +32,14 @@ public final class StreamableHttp {
     this.dispatcher = dispatcher;
     this.limits = limits;
     this.loop = loop;
+    this.stateless = new StatelessHttp(sessions, dispatcher, loop);
   }
 
-  public void serve(Exchange exchange, View view) {
-    try {
-      if (exchange.method().equals("POST")) {
-        post(exchange, view);
-      } else if (exchange.allow("GET", "POST", "DELETE") && hasKnownRevision(exchange)) {
-        getOrDelete(exchange);
-      }
-    } catch (Sessions.Full e) {
-      exchange.refuse(503, requireNonNull(e.getMessage()));
+  public void serve(Exchange exchange, View view) throws Sessions.Full {
+    if (exchange.method().equals("POST")) {
+      post(exchange, view);
+    } else if (exchange.allow("GET", "POST", "DELETE") && hasKnownRevision(exchange, Json.NULL)) {
+      getOrDelete(exchange, view);
     }
   }
 
@@ -53,30 +47,37 @@ public final class StreamableHttp {
     PostBody body = PostBody.read(exchange, limits);
     if (body == null) {
       return;
+    } else if (StatelessHttp.isMeant(exchange, body)) {
+      stateless.post(exchange, view, body);
+      return;
     }
-    String id = exchange.header(SESSION_HEADER);
+    String id = exchange.header(McpHeaders.SESSION);
     if (body.first().is("initialize") && body.first().isRequest()) {
       id =
           sessions.open(
               Dispatcher.negotiate(body.first()), body.first().params().get("capabilities"));
-      exchange.setHeader(SESSION_HEADER, id);
-    } else if (!hasKnownRevision(exchange)) {
+      exchange.setHeader(McpHeaders.SESSION, id);
+    } else if (!hasKnownRevision(
+        exchange, body.first().isRequest() ? body.first().id() : Json.NULL)) {
       return;
     }
-    Session session = id == null ? passingSession(exchange) : find(exchange, id);
+    Revision revision =
+        requireNonNullElse(Revision.of(exchange.header(McpHeaders.REVISION)), Revision.V2025_03_26);
+    Session session =
+        id == null ? Sessionless.sessionOf(exchange, sessions, revision, "") : find(exchange, id);
     if (session != null) {
       body.dispatch(
           dispatcher,
           Client.of(session, view, id == null),
-          new PostResponder(exchange, body, loop));
+          new PostResponder(exchange, body, loop, reply -> 200));
       if (body.requests() == 0) {
         exchange.respond(202, Json.MISSING);
       }
     }
   }
 
-  private void getOrDelete(Exchange exchange) throws Sessions.Full {
-    String id = exchange.header(SESSION_HEADER);
+  private void getOrDelete(Exchange exchange, View view) throws Sessions.Full {
+    String id = exchange.header(McpHeaders.SESSION);
     if (id == null) {
       exchange.setHeader("allow", "POST");
       exchange.refuse(
@@ -98,6 +99,7 @@ public final class StreamableHttp {
           session.detach(stream);
           stream.close();
         });
+    session.look(view);
     session.attach(stream);
   }
 
@@ -111,23 +113,10 @@ public final class StreamableHttp {
     return session;
   }
 
-  /** For a client that keeps no session, such as curl. It lasts for one request. */
-  private Session passingSession(Exchange exchange) {
-    Revision revision =
-        requireNonNullElse(Revision.of(exchange.header(REVISION_HEADER)), Revision.V2025_03_26);
-    return new Session(
-        new Ticket(new UUID(0, 0), loop.now(), revision, Json.EMPTY_OBJECT), new Caller.History());
-  }
-
-  private static boolean hasKnownRevision(Exchange exchange) {
-    String date = exchange.header(REVISION_HEADER);
-    Revision revision = Revision.of(date);
-    if (date != null && (revision == null || revision.isStateless())) {
-      exchange.refuse(
-          400,
-          "The MCP-Protocol-Version "
-              + Text.quoted(date)
-              + " is not supported. Send the one that initialize returned.");
+  private static boolean hasKnownRevision(Exchange exchange, Json id) {
+    String date = exchange.header(McpHeaders.REVISION);
+    if (date != null && Revision.of(date) == null) {
+      exchange.respond(400, StatelessHttp.unsupported(id, date).json());
       return false;
     }
     return true;

@@ -1,0 +1,117 @@
+package io.mcpvisor.internal.config;
+
+import io.mcpvisor.internal.settings.Endpoint;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads where a remote server is. No message quotes a URL or a header's value: they hold secrets.
+ */
+final class RemoteEntry {
+  private static final List<String> URL_KEYS = List.of("url", "serverUrl", "httpUrl");
+  private static final Set<String> LOCAL = Set.of("stdio", "local");
+  private static final Set<String> REMOTE =
+      Set.of("http", "https", "streamablehttp", "streamable", "httpstream", "remote", "sse");
+  private static final Pattern HEADER_NAME = Pattern.compile("[!#$%&'*+.^_`|~0-9A-Za-z-]+");
+  private static final Set<String> SET_BY_HTTP =
+      Set.of("connection", "content-length", "expect", "host", "upgrade", "transfer-encoding");
+
+  private final Variables variables;
+
+  RemoteEntry(Variables variables) {
+    this.variables = variables;
+  }
+
+  /**
+   * Whether an entry is for a remote server, by its type or else by having a URL and no command.
+   */
+  static boolean describes(Node entry) throws ConfigException {
+    String type = type(entry);
+    return type.isEmpty()
+        ? url(entry) != null && entry.get("command") == null
+        : REMOTE.contains(type);
+  }
+
+  Endpoint read(Node entry) throws ConfigException {
+    Node url = url(entry);
+    if (url == null) {
+      throw entry.wrong(
+          "is a remote server with no \"url\". Add one, such as \"https://example.com/mcp\".");
+    }
+    return new Endpoint.Remote(
+        parse(url),
+        headers(entry.get("headers")),
+        type(entry).equals("sse"),
+        variables.path(entry.get("caFile")));
+  }
+
+  private URI parse(Node node) throws ConfigException {
+    try {
+      URI url =
+          new URI(
+              variables.expand(node, "\"https://example.com/mcp\"").strip().replace(" ", "%20"));
+      if (url.getHost() != null
+          && String.valueOf(url.getScheme()).matches("(?i)https?")
+          && url.getPort() <= 65_535) {
+        return url;
+      }
+      throw node.wrong(
+          "must start with http:// or https:// and a host name of letters, digits, dots and hyphens.");
+    } catch (URISyntaxException e) {
+      throw node.wrong(
+          "is not a URL: "
+              + e.getReason().toLowerCase(Locale.ROOT)
+              + " at position "
+              + e.getIndex()
+              + ". Percent-encode special characters.");
+    }
+  }
+
+  private Map<String, String> headers(@Nullable Node node) throws ConfigException {
+    Map<String, String> headers = new HashMap<>();
+    if (node == null) {
+      return headers;
+    }
+    for (Map.Entry<String, Node> header :
+        node.object("{\"Authorization\": \"Bearer ${TOKEN}\"}").entrySet()) {
+      String name = header.getKey().strip();
+      Node written = header.getValue();
+      String value = written.isNull() ? "" : variables.expand(written, "\"text\"").strip();
+      if (!HEADER_NAME.matcher(name).matches()
+          || SET_BY_HTTP.contains(name.toLowerCase(Locale.ROOT))) {
+        throw written.wrong("is not a header that can be set. Remove or rename it.");
+      } else if (!value.chars().allMatch(c -> (c >= ' ' && c <= '~') || c == '\t')) {
+        throw written.wrong(
+            "has a line break or a letter outside ASCII, which a header cannot carry. Remove or encode it.");
+      } else if (!written.isNull()) {
+        headers.put(name, value);
+      }
+    }
+    return headers;
+  }
+
+  private static @Nullable Node url(Node entry) {
+    return URL_KEYS.stream().map(entry::get).filter(Objects::nonNull).findFirst().orElse(null);
+  }
+
+  /** In lower case and without separators, as each tool spells these its own way. */
+  private static String type(Node entry) throws ConfigException {
+    Node node = entry.get("type") != null ? entry.get("type") : entry.get("transport");
+    if (node == null) {
+      return "";
+    }
+    String type = node.scalar("\"http\"").toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "");
+    if (!type.isEmpty() && !LOCAL.contains(type) && !REMOTE.contains(type)) {
+      throw node.wrong("must be \"stdio\", \"http\" or \"sse\".");
+    }
+    return type;
+  }
+}

@@ -1,0 +1,99 @@
+package io.mcpvisor.internal.remote;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.mcpvisor.internal.link.Link;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.time.Daemons;
+import io.mcpvisor.internal.wire.Memory;
+import java.io.File;
+import java.io.IOException;
+import java.net.http.HttpClient;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
+
+/** Connects to remote servers. Thread-safe. */
+public final class RemoteLauncher implements Link.Launcher, AutoCloseable {
+  private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
+  private static final List<String> CA_VARIABLES = List.of("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE");
+
+  final Map<String, String> environment;
+  final Memory memory;
+  final Clock clock;
+
+  /** One thread for each open request, which lets each be written as plain steps. */
+  final ExecutorService threads =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          20,
+          SECONDS,
+          new SynchronousQueue<>(),
+          task -> Daemons.create("remote", task));
+
+  private final Map<List<Path>, HttpClient> clientsByAuthorities = new HashMap<>();
+
+  public RemoteLauncher(Map<String, String> environment, Memory memory, Clock clock) {
+    this.environment = environment;
+    this.memory = memory;
+    this.clock = clock;
+  }
+
+  @Override
+  public Link launch(ServerDefinition server, Link.Events events) {
+    return new RemoteLink(server, this, events);
+  }
+
+  @Override
+  public synchronized void close() {
+    for (Object client : clientsByAuthorities.values()) {
+      // From Java 21 on. Before that, its one thread ends when it is collected.
+      if (client instanceof AutoCloseable closeable) {
+        threads.submit(
+            () -> {
+              closeable.close();
+              return null;
+            });
+      }
+    }
+    clientsByAuthorities.clear();
+    threads.shutdown();
+  }
+
+  /** Made on first use: a gateway with no remote server should not pay for TLS. Blocks. */
+  synchronized HttpClient client(@Nullable Path caFile) throws IOException {
+    List<Path> authorities = new ArrayList<>();
+    for (String name : CA_VARIABLES) {
+      File file = new File(environment.getOrDefault(name, ""));
+      if (file.isFile()) {
+        authorities.add(file.toPath());
+      }
+    }
+    if (caFile != null) {
+      authorities.add(caFile);
+    }
+    HttpClient client = clientsByAuthorities.get(authorities);
+    if (client == null) {
+      client =
+          HttpClient.newBuilder()
+              // The upgrade to HTTP/2 on cleartext breaks common Python servers.
+              .version(HttpClient.Version.HTTP_1_1)
+              .connectTimeout(CONNECT_TIMEOUT)
+              .proxy(new Proxies(environment))
+              .sslContext(Trust.context(authorities))
+              .executor(threads)
+              .build();
+      clientsByAuthorities.put(authorities, client);
+    }
+    return client;
+  }
+}

@@ -1,0 +1,258 @@
+package io.mcpvisor.internal.remote;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.link.Link;
+import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.Secrets;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.McpHeaders;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.RequestMeta;
+import io.mcpvisor.internal.wire.Revision;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One session with a remote server. Each message goes out as a {@link Post}; this class holds what
+ * they share, and ends them all when the server has forgotten us or cannot be reached.
+ */
+final class RemoteLink implements Link {
+  /**
+   * When one request finds the session gone, the others are about to hear the same, or their reply.
+   */
+  private static final long STRAGGLER_MILLIS = 1000;
+
+  /** Some servers send the standing stream's headers only with its first event. */
+  private static final long STANDING_STREAM_MILLIS = 300;
+
+  private static final Duration PAUSE_AFTER_BARE_429 = Duration.ofSeconds(1);
+
+  final Settings settings;
+  final RemoteLauncher launcher;
+  final Events events;
+  final Requests requests;
+  private final Secrets secrets;
+
+  // Guarded by this.
+  private final Set<Errand> errands = new HashSet<>();
+  private @Nullable LegacyStream legacy;
+  private String revision = "";
+  private boolean stateless;
+  private long welcomeAt;
+  private boolean open = true;
+
+  /**
+   * What the next message waits for. Requests run side by side, but none may pass the handshake.
+   */
+  private CompletableFuture<?> turn = CompletableFuture.completedFuture(null);
+
+  private final CompletableFuture<Void> handshakeDone = new CompletableFuture<>();
+
+  RemoteLink(ServerDefinition server, RemoteLauncher launcher, Events events) {
+    Endpoint.Remote endpoint = (Endpoint.Remote) server.endpoint();
+    this.settings = server.settings();
+    this.launcher = launcher;
+    this.events = events;
+    this.requests = new Requests(endpoint, launcher);
+    this.secrets = new Secrets(server, launcher.environment);
+    if (endpoint.sseFirst()) {
+      legacy = new LegacyStream(this);
+      turn = legacy.endpoint;
+      start(legacy);
+    }
+  }
+
+  @Override
+  public synchronized Delivery send(Message message) {
+    Post post = new Post(this, message, turn);
+    stateless = message.isRequest() ? message.meta().has(RequestMeta.REVISION) : stateless;
+    if (message.is("notifications/initialized")) {
+      turn = handshakeDone;
+    }
+    // Where there are no sessions, closing a request's stream has already cancelled it.
+    boolean needless =
+        stateless && message.is("notifications/cancelled") && legacyEndpoint() == null;
+    if (!needless && errands.size() < 2L * settings.get(Setting.MAX_CALLS) + 64) {
+      start(post);
+    }
+    return post;
+  }
+
+  @Override
+  public void stop(boolean gently) {
+    end(
+        Cause.of("it was disconnected"),
+        gently ? settings.millis(Setting.STOP_TIMEOUT) * 2 / 5 : 0);
+  }
+
+  @Override
+  public Cause explain(String summary) {
+    return Cause.of(secrets.clean(summary, 600));
+  }
+
+  ByteBudget budget() {
+    return launcher.memory.replies();
+  }
+
+  EventStream newEventStream() {
+    return new EventStream(settings.get(Setting.MAX_MESSAGE_SIZE), budget());
+  }
+
+  synchronized boolean isOpen() {
+    return open;
+  }
+
+  /** Where messages go if the server speaks HTTP with SSE; null for Streamable HTTP. */
+  synchronized @Nullable URI legacyEndpoint() {
+    return legacy == null ? null : legacy.endpoint.getNow(null);
+  }
+
+  /** Returns whether the server speaks the older transport. It is asked once. Blocks. */
+  boolean tryLegacyTransport() throws InterruptedException {
+    LegacyStream stream = new LegacyStream(this);
+    synchronized (this) {
+      if (legacy != null || !open) {
+        return false;
+      }
+      legacy = stream;
+      start(stream);
+    }
+    try {
+      return stream.endpoint.get() != null;
+    } catch (ExecutionException e) {
+      throw new AssertionError("it never fails", e);
+    }
+  }
+
+  synchronized Map<String, String> headers(String accept) {
+    Map<String, String> headers = new HashMap<>(Map.of("Accept", accept));
+    if (!revision.isEmpty()) {
+      headers.put(McpHeaders.REVISION, revision);
+    }
+    return headers;
+  }
+
+  synchronized void negotiated(String date) {
+    revision = Revision.of(date) == null ? "" : date;
+  }
+
+  /** A message has been dealt with, well or not. */
+  synchronized void posted(Message message) {
+    if (!message.is("notifications/initialized")) {
+      return;
+    } else if (legacyEndpoint() != null) {
+      handshakeDone.complete(null);
+      return;
+    }
+    // Calls wait for the stream, since the server may put what it asks of them there.
+    start(new StandingGet(this, handshakeDone));
+    launcher.clock.schedule(STANDING_STREAM_MILLIS, () -> handshakeDone.complete(null));
+  }
+
+  void obeyRetryAfter(Response response) {
+    Duration wait =
+        response.status() == 429 || response.status() == 503
+            ? response.retryAfter(launcher.clock.now())
+            : Duration.ZERO;
+    wait = wait.isZero() && response.status() == 429 ? PAUSE_AFTER_BARE_429 : wait;
+    if (!wait.isZero()) {
+      synchronized (this) {
+        welcomeAt = Math.max(welcomeAt, launcher.clock.millis() + wait.toMillis() + 1);
+      }
+      events.retryAfter(wait);
+    }
+  }
+
+  /** Blocks for as long as the server has asked to be left alone. */
+  synchronized void awaitWelcome() throws InterruptedException {
+    while (launcher.clock.millis() < welcomeAt) {
+      wait(Math.max(1, welcomeAt - launcher.clock.millis()));
+    }
+  }
+
+  synchronized void finished(Errand errand) {
+    errands.remove(errand);
+    notifyAll();
+  }
+
+  void die(String why) {
+    end(explain(why), STRAGGLER_MILLIS);
+  }
+
+  void dieOfLostSession() {
+    requests.forgetSession();
+    die("it no longer knows our session, so it has probably restarted");
+  }
+
+  void dieUnauthorized(Refusal refusal) {
+    requests.forgetSession();
+    events.unauthorized();
+    die(
+        "it wants valid credentials in \"headers\", and "
+            + refusal.describe().substring("it ".length()));
+  }
+
+  private synchronized void start(Errand errand) {
+    if (open) {
+      errands.add(errand);
+      launcher.threads.execute(errand);
+    }
+  }
+
+  private synchronized void end(Cause cause, long patienceMillis) {
+    if (open) {
+      open = false;
+      launcher.threads.execute(() -> windUp(cause, patienceMillis));
+    }
+  }
+
+  private void windUp(Cause cause, long patienceMillis) {
+    // A reply that has not come on the legacy stream by now has no errand to wait for.
+    awaitErrands(patienceMillis, errand -> errand instanceof Post post && post.isAwaited())
+        .forEach(Errand::abort);
+    events.closed(cause);
+    if (requests.hasSession()) {
+      Errand farewell =
+          new Errand(this) {
+            @Override
+            void perform() throws IOException, InterruptedException {
+              awaitWelcome();
+              request("DELETE", requests.url(), headers("*/*"), Json.MISSING);
+            }
+          };
+      Clock.Timer limit =
+          launcher.clock.schedule(Math.max(patienceMillis, STRAGGLER_MILLIS), farewell::abort);
+      farewell.run();
+      limit.cancel();
+    }
+    events.gone();
+  }
+
+  /** Waits for those that pass the test, and returns all that are left. */
+  private synchronized List<Errand> awaitErrands(long millis, Predicate<Errand> awaited) {
+    long end = launcher.clock.millis() + millis;
+    try {
+      while (launcher.clock.millis() < end && errands.stream().anyMatch(awaited)) {
+        wait(10);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return List.copyOf(errands);
+  }
+}

@@ -1,0 +1,194 @@
+package io.mcpvisor.internal.remote;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.McpHeaders;
+import io.mcpvisor.internal.wire.Product;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.channels.UnresolvedAddressException;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLHandshakeException;
+import org.jspecify.annotations.Nullable;
+
+/** Makes one server's HTTP requests, and keeps each credential with the origin that it is for. */
+final class Requests {
+  private static final int MAX_REDIRECTS = 5;
+
+  /** Not 303, which says that the request has been acted on. */
+  private static final Set<Integer> REDIRECTS = Set.of(301, 302, 307, 308);
+
+  private record Session(String id, Origin issuer) {}
+
+  private final Endpoint.Remote endpoint;
+  private final RemoteLauncher launcher;
+  private final Proxies proxies;
+  private volatile @Nullable HttpClient client;
+  private volatile @Nullable Session session;
+
+  Requests(Endpoint.Remote endpoint, RemoteLauncher launcher) {
+    this.endpoint = endpoint;
+    this.launcher = launcher;
+    this.proxies = new Proxies(launcher.environment);
+  }
+
+  URI url() {
+    return endpoint.url();
+  }
+
+  boolean hasSession() {
+    return session != null;
+  }
+
+  /** Takes the session that the answer to {@code initialize} opens, if it does. */
+  void adoptSession(Response response) {
+    String id = response.header(McpHeaders.SESSION);
+    session = id.isEmpty() ? null : new Session(id, Origin.of(response.url()));
+  }
+
+  void forgetSession() {
+    session = null;
+  }
+
+  /** Blocks until the response's headers have come. */
+  Response send(String method, URI url, Map<String, String> headers, Json body)
+      throws IOException, InterruptedException {
+    for (int redirects = 0; ; redirects++) {
+      Response response = sendOnce(method, url, headers, body);
+      if (!REDIRECTS.contains(response.status())) {
+        return response;
+      }
+      response.close();
+      URI next = resolve(url, response.header("location"));
+      if (redirects == MAX_REDIRECTS) {
+        throw new Unreachable(
+            "it redirects more than " + MAX_REDIRECTS + " times. Put the final URL in \"url\"",
+            null);
+      }
+      url = next;
+    }
+  }
+
+  /** A URL that the server names, unless following it would give up TLS. */
+  static URI resolve(URI base, String reference) throws Unreachable {
+    try {
+      // URI.resolve drops the base's last segment for a reference that is only a query.
+      String path = requireNonNullElse(base.getRawPath(), "");
+      URI url = base.resolve(new URI(reference.startsWith("?") ? path + reference : reference));
+      String scheme = Origin.of(url).scheme();
+      if (!reference.isEmpty()
+          && url.getHost() != null
+          && (scheme.equals("https") || scheme.equals(Origin.of(base).scheme()))) {
+        return url;
+      }
+    } catch (URISyntaxException e) {
+      // Its text may hold a secret.
+    }
+    throw new Unreachable(
+        "it points to a URL that is not valid, or that has no TLS. Put the final URL in \"url\"",
+        null);
+  }
+
+  private Response sendOnce(String method, URI url, Map<String, String> headers, Json body)
+      throws IOException, InterruptedException {
+    HttpClient http = client();
+    HttpRequest request = build(method, url, headers, body);
+    String where = Origin.of(url) + (proxies.proxyFor(url) == null ? "" : " through its proxy");
+    try {
+      return new Response(http.send(request, HttpResponse.BodyHandlers.ofInputStream()));
+    } catch (HttpConnectTimeoutException e) {
+      throw new Unreachable("the connection to " + where + " timed out", e);
+    } catch (ConnectException e) {
+      boolean unknownHost =
+          causes(e).anyMatch(cause -> cause instanceof UnresolvedAddressException);
+      throw new Unreachable(
+          unknownHost
+              ? "no host was found for " + where + ". Check \"url\" and the network"
+              : "the connection to " + where + " was refused",
+          e);
+    } catch (SSLHandshakeException e) {
+      String reason =
+          causes(e).reduce((outer, inner) -> inner).map(Throwable::getMessage).orElse("");
+      throw new Unreachable(
+          "TLS with "
+              + where
+              + " failed: "
+              + reason
+              + ". If a private authority signed its certificate, name that one's PEM file in \"caFile\"",
+          e);
+    } catch (IOException e) {
+      if (String.valueOf(e.getMessage()).startsWith("Tunnel failed")) {
+        throw new Unreachable(
+            "its proxy refused to connect to " + Origin.of(url) + " (" + e.getMessage() + ")", e);
+      }
+      throw e;
+    }
+  }
+
+  private HttpClient client() throws Unreachable {
+    HttpClient known = client;
+    if (known == null) {
+      try {
+        known = launcher.client(endpoint.caFile());
+      } catch (IOException e) {
+        throw new Unreachable(Text.reason(e), e);
+      }
+      client = known;
+    }
+    return known;
+  }
+
+  private HttpRequest build(String method, URI url, Map<String, String> headers, Json body)
+      throws Unreachable {
+    Map<String, String> all = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    all.put("User-Agent", "mcpvisor/" + Product.VERSION);
+    if (Origin.of(url).equals(Origin.of(endpoint.url()))) {
+      addLogin(all, "Authorization", endpoint.url());
+      all.putAll(endpoint.headers());
+    }
+    Session current = session;
+    if (current != null && current.issuer.equals(Origin.of(url))) {
+      all.put(McpHeaders.SESSION, current.id);
+    }
+    all.putAll(headers);
+    try {
+      addLogin(all, "Proxy-Authorization", proxies.proxyFor(url));
+      HttpRequest.BodyPublisher content =
+          body.isMissing()
+              ? HttpRequest.BodyPublishers.noBody()
+              : HttpRequest.BodyPublishers.fromPublisher(
+                  HttpRequest.BodyPublishers.ofInputStream(body::stream), body.size());
+      HttpRequest.Builder request = HttpRequest.newBuilder(url).method(method, content);
+      all.forEach(request::header);
+      return request.build();
+    } catch (IllegalArgumentException e) {
+      throw new Unreachable("no request can be made: " + e.getMessage(), e);
+    }
+  }
+
+  private static void addLogin(Map<String, String> headers, String name, @Nullable URI url) {
+    if (url != null && url.getUserInfo() != null) {
+      headers.put(
+          name, "Basic " + Base64.getEncoder().encodeToString(url.getUserInfo().getBytes(UTF_8)));
+    }
+  }
+
+  private static Stream<Throwable> causes(Throwable problem) {
+    return Stream.iterate(problem, Objects::nonNull, Throwable::getCause).limit(10);
+  }
+}

@@ -1,0 +1,125 @@
+package io.mcpvisor.internal.supervision;
+
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.time.Alarm;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.RequestMeta;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@code subscriptions/listen} request that a server on 2026-07-28 needs to tell us anything.
+ */
+final class Listen {
+  private static final long LONGEST_PAUSE_MILLIS = 30_000;
+
+  private final Context context;
+  private final Peer peer;
+  private final Set<String> uris;
+  private final Runnable onGap;
+  private final Alarm retry;
+  private final List<Runnable> awaitingAcknowledgement = new ArrayList<>();
+
+  /** The newest request, and the one that serves until that is acknowledged. */
+  private Connection.@Nullable Request latest;
+
+  private Connection.@Nullable Request acknowledged;
+  private long pause;
+  private long openedAt;
+  private boolean hadGap;
+
+  /** {@code uris} is a live view. {@code onGap} runs when changes may have gone unheard. */
+  Listen(Context context, Peer peer, Set<String> uris, Runnable onGap) {
+    this.context = context;
+    this.peer = peer;
+    this.uris = uris;
+    this.onGap = onGap;
+    this.retry = context.alarm(() -> renew(() -> {}));
+  }
+
+  /** A filter cannot be changed, so a new request takes over from the old one. */
+  void renew(Runnable whenAcknowledged) {
+    Json filter = Json.EMPTY_OBJECT;
+    for (Listing listing : Listing.ALL) {
+      if (peer.greeting().offers(listing.capability(), "listChanged")) {
+        filter = filter.with(listing.filterKey(), true);
+      }
+    }
+    filter = filter.with("resourceSubscriptions", uris.isEmpty() ? null : uris);
+    retry.clear();
+    if (latest != acknowledged) {
+      cancel(latest);
+    }
+    awaitingAcknowledgement.add(whenAcknowledged);
+    openedAt = context.clock().millis();
+    if (filter.fields().isEmpty()) {
+      latest = null;
+      takeOver();
+      return;
+    }
+    long id = peer.connection().nextId();
+    latest =
+        peer.request(
+            "subscriptions/listen",
+            Json.object("notifications", filter),
+            reply -> ended(id, reply.errorCode() != ErrorCode.METHOD_NOT_FOUND),
+            loss -> ended(id, true));
+  }
+
+  void notified(Message notification) {
+    if (latest == null) {
+      return;
+    } else if (notification.is("notifications/cancelled")
+        && Connection.number(notification.params().get("requestId")) == latest.id) {
+      latest.forget();
+      ended(latest.id, true);
+    } else if (notification.is("notifications/subscriptions/acknowledged")
+        && Connection.number(notification.meta().get(RequestMeta.SUBSCRIPTION)) == latest.id) {
+      takeOver();
+      if (hadGap) {
+        hadGap = false;
+        onGap.run();
+      }
+    }
+  }
+
+  void stop() {
+    retry.clear();
+    latest = null;
+    acknowledged = null;
+    takeOver();
+  }
+
+  private void takeOver() {
+    if (acknowledged != latest) {
+      cancel(acknowledged);
+    }
+    acknowledged = latest;
+    awaitingAcknowledgement.forEach(Runnable::run);
+    awaitingAcknowledgement.clear();
+  }
+
+  private void ended(long id, boolean worthRetrying) {
+    if (latest != null && latest.id == id) {
+      latest = null;
+      takeOver();
+      hadGap = true;
+      if (worthRetrying) {
+        pause = context.clock().millis() - openedAt > LONGEST_PAUSE_MILLIS ? 0 : pause;
+        retry.ringIn(Duration.ofMillis(pause));
+        pause = Math.min(2 * pause + 500, LONGEST_PAUSE_MILLIS);
+      }
+    }
+  }
+
+  private static void cancel(Connection.@Nullable Request request) {
+    if (request != null) {
+      request.cancel("a newer subscription has taken over");
+    }
+  }
+}

@@ -1,0 +1,169 @@
+package io.mcpvisor.internal.supervision;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.LogLevel;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.RequestMeta;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What callers want to go on hearing from a server: updates of resources, and log messages from
+ * some level up. It outlives the server's processes, and sets each new one up again.
+ */
+final class Subscriptions {
+  private final Context context;
+  private final Inventory inventory;
+  private final Map<String, Set<Consumer<Message>>> byUri = new LinkedHashMap<>();
+  private final Map<Object, String> logLevels = new HashMap<>();
+  private @Nullable Peer peer;
+  private @Nullable Listen listen;
+
+  Subscriptions(Context context, Inventory inventory) {
+    this.context = context;
+    this.inventory = inventory;
+  }
+
+  void attach(Peer greeted) {
+    peer = greeted;
+    if (greeted.isStateless()) {
+      listen = new Listen(context, greeted, byUri.keySet(), inventory::invalidateAll);
+      listen.renew(() -> {});
+    } else {
+      byUri.keySet().forEach(uri -> sendSubscribe(greeted, uri, refusal -> {}));
+      sendLogLevel();
+    }
+  }
+
+  void detach() {
+    if (listen != null) {
+      listen.stop();
+    }
+    peer = null;
+    listen = null;
+  }
+
+  /** Completes with the server's refusal, or with nothing: also if it is down or slow to say. */
+  void subscribe(
+      String uri, Consumer<Message> subscriber, CompletableFuture<Optional<Message>> done) {
+    boolean isNew = !byUri.containsKey(uri);
+    if (isNew && byUri.size() >= context.settings().get(Setting.MAX_TOOLS)) {
+      String why =
+          "Subscriptions to this server are at the limit of "
+              + context.settings().describe(Setting.MAX_TOOLS)
+              + ".";
+      done.complete(Optional.of(Message.error(Json.NULL, ErrorCode.INTERNAL_ERROR, why)));
+      return;
+    }
+    byUri.computeIfAbsent(uri, unused -> new LinkedHashSet<>()).add(subscriber);
+    if (!isNew || peer == null) {
+      done.complete(Optional.empty());
+      return;
+    }
+    Clock.Timer patience =
+        context
+            .clock()
+            .schedule(
+                context.settings().millis(Setting.LIST_TIMEOUT),
+                () -> done.complete(Optional.empty()));
+    done.thenRun(patience::cancel);
+    if (listen != null) {
+      listen.renew(() -> done.complete(Optional.empty()));
+    } else {
+      sendSubscribe(
+          peer,
+          uri,
+          refusal -> {
+            if (refusal.isPresent()) {
+              byUri.remove(uri);
+            }
+            done.complete(refusal);
+          });
+    }
+  }
+
+  void unsubscribe(String uri, Consumer<Message> subscriber) {
+    Set<Consumer<Message>> subscribers = byUri.get(uri);
+    if (subscribers == null || !subscribers.remove(subscriber) || !subscribers.isEmpty()) {
+      return;
+    }
+    byUri.remove(uri);
+    if (listen != null) {
+      listen.renew(() -> {});
+    } else if (peer != null) {
+      peer.request("resources/unsubscribe", Json.object("uri", uri), reply -> {}, loss -> {});
+    }
+  }
+
+  /** The server is set to the lowest level that anyone wants. Null withdraws a wish. */
+  void setLogLevel(Object who, @Nullable String level) {
+    Optional<String> before = lowestLogLevel();
+    logLevels.compute(who, (unused, old) -> level);
+    if (!lowestLogLevel().equals(before)) {
+      sendLogLevel();
+    }
+  }
+
+  /** Takes any notification, and acts on those that concern a subscription. */
+  void notified(Message notification) {
+    if (listen != null) {
+      listen.notified(notification);
+    }
+    if (notification.is("notifications/resources/updated")) {
+      Message update = RequestMeta.without(notification, RequestMeta.SUBSCRIPTION);
+      String uri = update.params().get("uri").text();
+      // An update may be of a part of what was subscribed to.
+      byUri.forEach(
+          (subscribed, subscribers) -> {
+            boolean covers =
+                uri.startsWith(subscribed)
+                    && (uri.length() == subscribed.length()
+                        || subscribed.endsWith("/")
+                        || "/?#".indexOf(uri.charAt(subscribed.length())) >= 0);
+            if (covers) {
+              subscribers.forEach(subscriber -> subscriber.accept(update));
+            }
+          });
+    }
+  }
+
+  private void sendSubscribe(Peer to, String uri, Consumer<Optional<Message>> then) {
+    to.request(
+        "resources/subscribe",
+        Json.object("uri", uri),
+        reply -> {
+          inventory.noteRefusal("resources/subscribe", reply);
+          then.accept(Optional.of(reply).filter(Message::isError));
+        },
+        loss -> then.accept(Optional.empty()));
+  }
+
+  private void sendLogLevel() {
+    Optional<String> level = lowestLogLevel();
+    // From 2026-07-28 on, each request carries its own level.
+    if (peer != null
+        && level.isPresent()
+        && !peer.isStateless()
+        && peer.greeting().offers("logging")) {
+      peer.request(
+          "logging/setLevel",
+          Json.object("level", level.get()),
+          reply -> inventory.noteRefusal("logging/setLevel", reply),
+          loss -> {});
+    }
+  }
+
+  private Optional<String> lowestLogLevel() {
+    return LogLevel.ALL.stream().filter(logLevels::containsValue).findFirst();
+  }
+}

@@ -1,0 +1,26 @@
+// The client of the conformance suite's client scenarios: a gateway in front of the URL that the
+// suite gives, and behind it a client that uses all that it is offered.
+import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { Site } from './harness.mjs';
+
+const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
+let cleanUp;
+const site = new Site({ after: (action) => (cleanUp = action) });
+try {
+  await site.ready({ suite: { url: process.argv.at(-1) } });
+  const client = await site.client({
+    route: '/mcp/servers/suite',
+    capabilities: { elicitation: { form: { applyDefaults: true } } },
+    prepare: (c) => c.setRequestHandler(ElicitRequestSchema, () => ({ action: 'accept', content: {} })),
+  });
+  const offers = client.getServerCapabilities();
+  const { tools } = offers.tools ? await client.listTools() : { tools: [] };
+  const schema = tools.find((tool) => tool.name === 'json_schema_2020_12_tool')?.inputSchema;
+  const everyTool = tools.map(({ name }) => ({ name, arguments: { a: 2, b: 3, region: 'north', schema } }));
+  for (const call of context.toolCalls ?? everyTool) await client.callTool(call).catch(console.error);
+  for (const { uri } of offers.resources ? (await client.listResources()).resources : []) await client.readResource({ uri });
+  for (const { name } of offers.prompts ? (await client.listPrompts()).prompts : []) await client.getPrompt({ name });
+} finally {
+  console.error(site.stderr);
+  await cleanUp();
+}

@@ -1,0 +1,150 @@
+package io.mcpvisor.internal.transport;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.dispatch.Client;
+import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Responder;
+import io.mcpvisor.internal.http.Exchange;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.session.Outlet;
+import io.mcpvisor.internal.session.Session;
+import io.mcpvisor.internal.session.Sessions;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.Revision;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The transport of 2024-11-05: one event stream carries all that the client hears, and names the
+ * URL to which it posts. The session is that stream, and ends with it.
+ */
+public final class HttpWithSse {
+  public static final String MESSAGES = "/messages";
+
+  private final Sessions sessions;
+  private final Dispatcher dispatcher;
+  private final Settings limits;
+  private final Map<String, Channel> channels = new HashMap<>();
+
+  public HttpWithSse(Sessions sessions, Dispatcher dispatcher, Settings limits) {
+    this.sessions = sessions;
+    this.dispatcher = dispatcher;
+    this.limits = limits;
+  }
+
+  public void open(Exchange exchange, View view) throws Sessions.Full {
+    if (exchange.allow("GET")) {
+      // A client whose stream was cut opens a new one, and goes on with no new handshake.
+      Channel channel = new Channel(exchange, view);
+      channel.begin(Revision.V2024_11_05, Json.EMPTY_OBJECT);
+      String id = UUID.randomUUID().toString();
+      channels.put(id, channel);
+      exchange.onAbort(
+          () -> {
+            channels.remove(id);
+            channel.end();
+            exchange.end();
+          });
+      exchange.sendEvent("endpoint", MESSAGES + "?sessionId=" + id);
+    }
+  }
+
+  public void post(Exchange exchange) throws Sessions.Full {
+    if (!exchange.allow("POST")) {
+      return;
+    }
+    Channel channel = channels.get(requireNonNullElse(exchange.query("sessionId"), ""));
+    if (channel == null) {
+      exchange.refuse(
+          404,
+          "Session not found: its event stream has ended. Open /sse again, and post to the URL that it names.");
+      return;
+    }
+    PostBody body = PostBody.read(exchange, limits);
+    if (body != null) {
+      if (body.first().is("initialize")) {
+        channel.begin(
+            Dispatcher.negotiate(body.first()), body.first().params().get("capabilities"));
+      }
+      Client client = Client.of(requireNonNull(channel.session), channel.view, false);
+      body.dispatch(
+          dispatcher,
+          client,
+          new StreamResponder(channel.stream, body.requests(), exchange.keepBodyCharged()));
+      exchange.respond(202, Json.MISSING);
+    }
+  }
+
+  private final class Channel {
+    final Outlet stream;
+    final View view;
+    String sessionId = "";
+    @Nullable Session session;
+
+    Channel(Exchange exchange, View view) {
+      this.stream = new StandingStream(exchange);
+      this.view = view;
+    }
+
+    void begin(Revision revision, Json capabilities) throws Sessions.Full {
+      String id = sessions.open(revision, capabilities);
+      end();
+      sessionId = id;
+      session = requireNonNull(sessions.find(id));
+      session.look(view);
+      session.attach(stream);
+    }
+
+    void end() {
+      if (session != null) {
+        session.detach(stream);
+        sessions.drop(sessionId);
+      }
+    }
+  }
+
+  /** Answers the requests of one POST on the stream, and then frees their memory. */
+  private static final class StreamResponder implements Responder {
+    private final Outlet stream;
+    private final Runnable free;
+    private int open;
+
+    StreamResponder(Outlet stream, int requests, Runnable free) {
+      this.stream = stream;
+      this.open = requests;
+      this.free = free;
+      if (requests == 0) {
+        free.run();
+      }
+    }
+
+    @Override
+    public boolean send(Message message) {
+      stream.send(message);
+      return true;
+    }
+
+    @Override
+    public void reply(Message reply) {
+      stream.send(reply);
+      drop(reply.id());
+    }
+
+    @Override
+    public void drop(Json id) {
+      if (--open == 0) {
+        free.run();
+      }
+    }
+
+    /** The end of the stream ends the session, which cancels its requests. */
+    @Override
+    public void onDisconnect(Runnable action) {}
+  }
+}

@@ -1,0 +1,149 @@
+package io.mcpvisor.internal.transport;
+
+import io.mcpvisor.internal.catalog.HeaderParams;
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.dispatch.Client;
+import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.http.Exchange;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.routing.Route;
+import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.session.Session;
+import io.mcpvisor.internal.session.Sessions;
+import io.mcpvisor.internal.supervision.Caller;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.LogLevel;
+import io.mcpvisor.internal.wire.McpHeaders;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.RequestMeta;
+import io.mcpvisor.internal.wire.Revision;
+import org.jspecify.annotations.Nullable;
+
+/** Streamable HTTP as 2026-07-28 has it: each request says all, in its body and in its headers. */
+final class StatelessHttp {
+  private final Sessions sessions;
+  private final Dispatcher dispatcher;
+  private final Clock clock;
+
+  StatelessHttp(Sessions sessions, Dispatcher dispatcher, Clock clock) {
+    this.sessions = sessions;
+    this.dispatcher = dispatcher;
+    this.clock = clock;
+  }
+
+  /** Whether a POST is of that revision, or of a later one, by its body or by its header. */
+  static boolean isMeant(Exchange exchange, PostBody body) {
+    Revision inHeader = Revision.of(exchange.header(McpHeaders.REVISION));
+    Json inBody = body.first().meta().get(RequestMeta.REVISION);
+    Revision named = Revision.of(inBody.text());
+    return (inBody.isPresent() && (named == null || named.isStateless()))
+        || (inHeader != null && inHeader.isStateless() && !body.first().is("initialize"));
+  }
+
+  static Message unsupported(Json id, String requested) {
+    return Message.error(
+        id,
+        ErrorCode.UNSUPPORTED_REVISION,
+        "Unsupported protocol version "
+            + Text.quoted(requested)
+            + ". Use one of: "
+            + String.join(", ", Revision.dates())
+            + ".",
+        Json.object("supported", Revision.dates()).with("requested", requested));
+  }
+
+  void post(Exchange exchange, View view, PostBody body) throws Sessions.Full {
+    Message request = body.first();
+    if (body.isBatch() || request.isReply()) {
+      exchange.refuse(
+          400, "On " + Revision.LATEST.date() + " a POST holds one request or notification.");
+      return;
+    } else if (!request.isRequest()) {
+      exchange.respond(202, Json.MISSING);
+      return;
+    }
+    Message refusal = check(exchange, view, request);
+    if (refusal != null) {
+      exchange.respond(400, refusal.json());
+      return;
+    }
+    Json meta = request.meta();
+    Session session =
+        Sessionless.sessionOf(
+            exchange,
+            sessions,
+            Revision.LATEST,
+            meta.get(RequestMeta.CLIENT_INFO).get("name").text());
+    String logLevel =
+        meta.has(RequestMeta.LOG_LEVEL) ? meta.get(RequestMeta.LOG_LEVEL).text() : null;
+    Caller caller =
+        new Caller(session, session.history(), meta.get(RequestMeta.CAPABILITIES), logLevel, true);
+    dispatcher.request(
+        new Client(session, view, Revision.LATEST, caller, true),
+        request,
+        new PostResponder(exchange, body, clock, StatelessHttp::statusOf));
+  }
+
+  private static @Nullable Message check(Exchange exchange, View view, Message request) {
+    Json revision = request.meta().get(RequestMeta.REVISION);
+    Json logLevel = request.meta().get(RequestMeta.LOG_LEVEL);
+    if (!revision.isString() || !request.meta().get(RequestMeta.CAPABILITIES).isObject()) {
+      return Message.error(
+          request.id(),
+          ErrorCode.INVALID_PARAMS,
+          "Each request needs \""
+              + RequestMeta.REVISION
+              + "\" and \""
+              + RequestMeta.CAPABILITIES
+              + "\" in params._meta.");
+    } else if (!McpHeaders.mirrors(exchange.header(McpHeaders.REVISION), revision)) {
+      return mismatch(request, McpHeaders.REVISION);
+    } else if (Revision.of(revision.text()) != Revision.LATEST) {
+      return unsupported(request.id(), revision.text());
+    } else if (!logLevel.isMissing() && !LogLevel.ALL.contains(logLevel.text())) {
+      return Message.error(
+          request.id(),
+          ErrorCode.INVALID_PARAMS,
+          "The log level must be one of: " + String.join(", ", LogLevel.ALL) + ".");
+    } else if (!request.method().equals(exchange.header(McpHeaders.METHOD))) {
+      return mismatch(request, McpHeaders.METHOD);
+    }
+    Json name = McpHeaders.nameOf(request);
+    if (name.isString() && !McpHeaders.mirrors(exchange.header(McpHeaders.NAME), name)) {
+      return mismatch(request, McpHeaders.NAME);
+    }
+    Route route = request.is("tools/call") ? view.route(Listing.TOOLS, name.text()) : null;
+    HeaderParams params =
+        new HeaderParams(
+            route == null ? Json.MISSING : route.server().catalog().tool(route.name()));
+    for (String header : params.headers()) {
+      if (!McpHeaders.mirrors(
+          exchange.header(header), params.argument(header, request.params().get("arguments")))) {
+        return mismatch(request, header);
+      }
+    }
+    return null;
+  }
+
+  private static Message mismatch(Message request, String header) {
+    return Message.error(
+        request.id(),
+        ErrorCode.HEADER_MISMATCH,
+        "Header mismatch: "
+            + header
+            + " is missing, or differs from the body. Send the same value in both.");
+  }
+
+  private static int statusOf(Message reply) {
+    return switch ((int) reply.errorCode()) {
+      case ErrorCode.METHOD_NOT_FOUND -> 404;
+      case ErrorCode.HEADER_MISMATCH,
+          ErrorCode.MISSING_CLIENT_CAPABILITY,
+          ErrorCode.UNSUPPORTED_REVISION ->
+          400;
+      default -> 200;
+    };
+  }
+}
