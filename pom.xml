@@ -32,6 +32,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jackson.version>3.3.0</jackson.version>
+    <mcp-sdk.version>2.2.0</mcp-sdk.version>
     <netty.version>4.2.21.Final</netty.version>
     <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF</errorprone>
   </properties>

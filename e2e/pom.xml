@@ -30,6 +30,12 @@
       <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.modelcontextprotocol.sdk</groupId>
+      <artifactId>mcp</artifactId>
+      <version>${mcp-sdk.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -43,7 +49,20 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
+        <configuration>
+          <skip>${skipTests}</skip>
+        </configuration>
         <executions>
+          <execution>
+            <id>npm-packages</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${project.basedir}/install.sh</executable>
+            </configuration>
+          </execution>
           <execution>
             <id>node-tests</id>
             <phase>integration-test</phase>
@@ -52,7 +71,6 @@
             </goals>
             <configuration>
               <executable>${project.basedir}/run.sh</executable>
-              <skip>${skipTests}</skip>
             </configuration>
           </execution>
         </executions>

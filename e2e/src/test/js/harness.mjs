@@ -6,6 +6,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import * as v2 from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Client as BareClient } from '../../../../gauntlet/client.mjs';
@@ -127,6 +128,22 @@ export class Site {
     await client.connect(transport ?? new StreamableHTTPClientTransport(new URL(this.url(route))));
     this.onEnd(() => client.close());
     return client;
+  }
+
+  /** The official client, 2.x, pinned to 2026-07-28. */
+  async newClient({ route, capabilities = {}, prepare } = {}) {
+    const client = new v2.Client({ name: 'e2e', version: '2' }, { capabilities, versionNegotiation: { mode: { pin: '2026-07-28' } } });
+    prepare?.(client);
+    await client.connect(new v2.StreamableHTTPClientTransport(new URL(this.url(route))));
+    this.onEnd(() => client.close());
+    return client;
+  }
+
+  /** Starts one of the servers in servers/ over HTTP, and returns its process with its `url`. */
+  async remote(name, transport, port = 0) {
+    const child = this.spawn(process.execPath, [...own(name).args, transport, port]);
+    child.url = await until(() => child.stdoutText.match(/http\S+/)?.[0]);
+    return child;
   }
 
   /** A client that shows the wire as it is. */

@@ -1,5 +1,5 @@
 // What the conformance suite's server scenarios ask of a server. ERA is "old" or "new", and the
-// server speaks only that, so the gateway must translate for the other half of the scenarios.
+// server speaks only that.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ask, failure, send, serve, text } from './wire.mjs';
 

@@ -1,0 +1,69 @@
+package io.mcpvisor.internal.supervision;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.link.Loss;
+import io.mcpvisor.internal.settings.Endpoint;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class RemoteTest extends Bench {
+  @BeforeEach
+  void connect() {
+    endpoint = new Endpoint.Remote(URI.create("http://localhost/mcp"), Map.of(), false, null);
+    start();
+  }
+
+  @Test
+  void isProbedEachMinute() {
+    clock.advance(3 * MINUTE);
+    assertThat(server.received("ping")).hasSize(4);
+  }
+
+  @Test
+  void a5xxIsNoSignOfLife() {
+    server.methods.put(
+        "ping",
+        request -> {
+          server
+              .current()
+              .events
+              .lost(
+                  request.id().asLong(0),
+                  new Loss(Loss.Kind.INTERRUPTED, Cause.of("it answered HTTP 502")));
+          return null;
+        });
+    clock.advance(81 * SECOND);
+    assertThat(path()).contains("ready>unresponsive");
+  }
+
+  @Test
+  void retryAfterHoldsBackProbesAndRestarts() {
+    server.current().events.retryAfter(Duration.ofMinutes(10));
+    clock.advance(5 * MINUTE);
+    assertThat(server.received("ping")).hasSize(1);
+    server.current().die();
+    assertThat(call("write").failure().describe()).contains("Retry-After", "not sent");
+    clock.advance(5 * MINUTE - 1);
+    assertThat(server.lives).hasSize(1);
+    settle();
+    assertThat(state()).isEqualTo(ServerState.READY);
+  }
+
+  @Test
+  void needsAuthIsNotRetriedUntilSomeoneAsks() {
+    server.current().events.unauthorized();
+    server.current().die();
+    clock.advance(60 * MINUTE);
+    assertThat(call("write").failure().mayHaveRun()).isFalse();
+    supervisor.restart();
+    settle();
+    assertThat(path()).endsWith("ready>needs-auth", "needs-auth>restarting", "restarting>ready");
+    assertThat(server.lives).hasSize(2);
+  }
+}
