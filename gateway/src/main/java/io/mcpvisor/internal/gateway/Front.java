@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.home.Log;
 import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.http.Exchange;
@@ -12,7 +13,6 @@ import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.MergedView;
 import io.mcpvisor.internal.routing.SingleView;
 import io.mcpvisor.internal.routing.View;
-import io.mcpvisor.internal.session.Session;
 import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.supervision.Supervisor;

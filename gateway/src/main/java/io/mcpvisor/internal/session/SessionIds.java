@@ -2,6 +2,7 @@ package io.mcpvisor.internal.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.mcpvisor.internal.dispatch.Ticket;
 import io.mcpvisor.internal.home.StoredFile;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.wire.Revision;

@@ -2,6 +2,8 @@ package io.mcpvisor.internal.session;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mcpvisor.internal.dispatch.Session;
+import io.mcpvisor.internal.dispatch.Ticket;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -16,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +43,8 @@ public final class Sessions {
   /** Least recently used first. */
   private final Map<String, Session> byId = new LinkedHashMap<>(16, 0.75f, true);
 
+  private final Map<Session, Long> lastUsedAt = new WeakHashMap<>();
+
   public Sessions(SessionIds ids, ClosedSessions closed, Settings limits, Clock clock) {
     this.ids = ids;
     this.closed = closed;
@@ -52,7 +57,7 @@ public final class Sessions {
   public String open(Revision revision, Json capabilities) throws Full {
     String id = ids.sign(new Ticket(UUID.randomUUID(), clock.now(), revision, capabilities));
     // From the id, so that the session is the same now as when it is taken up again.
-    hold(id, new Session(requireNonNull(ids.verify(id)), new Caller.History()));
+    hold(id, new Session(requireNonNull(ids.verify(id)), new Caller.History(), false));
     return id;
   }
 
@@ -60,14 +65,14 @@ public final class Sessions {
   public @Nullable Session find(String id) throws Full {
     Session session = id.contains(" ") ? null : byId.get(id);
     if (session != null) {
-      session.lastUsedAt = clock.millis();
+      lastUsedAt.put(session, clock.millis());
       return session;
     }
     Ticket ticket = ids.verify(id);
     if (ticket == null || closed.contains(ticket.key())) {
       return null;
     }
-    session = new Session(ticket, new Caller.History(ticket.openedAt()));
+    session = new Session(ticket, new Caller.History(ticket.openedAt()), false);
     hold(id, session);
     return session;
   }
@@ -76,10 +81,10 @@ public final class Sessions {
   public Session named(String name, Revision revision) throws Full {
     String key = "named " + Text.sha256(name); // No id has a space.
     if (!byId.containsKey(key)) {
-      hold(key, new Session(anonymous(revision), new Caller.History()));
+      hold(key, new Session(anonymous(revision), new Caller.History(), false));
     }
     Session session = requireNonNull(byId.get(key));
-    session.lastUsedAt = clock.millis();
+    lastUsedAt.put(session, clock.millis());
     return session;
   }
 
@@ -95,9 +100,7 @@ public final class Sessions {
         program.isEmpty()
             ? new Caller.History()
             : programs.computeIfAbsent(Text.shorten(program, 200), unused -> new Caller.History());
-    Session session = new Session(anonymous(revision), history);
-    session.passing = true;
-    return session;
+    return new Session(anonymous(revision), history, true);
   }
 
   /** Takes a session out of memory. */
@@ -129,7 +132,7 @@ public final class Sessions {
               + limits.describe(Setting.MAX_SESSIONS)
               + ". Close a client, or raise it.");
     }
-    session.lastUsedAt = clock.millis();
+    lastUsedAt.put(session, clock.millis());
     byId.put(id, session);
     scheduleSweep();
   }
@@ -151,8 +154,9 @@ public final class Sessions {
     for (Iterator<Session> sessions = byId.values().iterator(); sessions.hasNext(); ) {
       Session session = sessions.next();
       if (!session.isIdle()) {
-        session.lastUsedAt = now;
-      } else if (now - session.lastUsedAt >= limits.millis(Setting.SESSION_TIMEOUT)) {
+        lastUsedAt.put(session, now);
+      } else if (now - lastUsedAt.getOrDefault(session, now)
+          >= limits.millis(Setting.SESSION_TIMEOUT)) {
         sessions.remove();
         session.close();
       }

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.dispatch.Client;
 import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Outlet;
 import io.mcpvisor.internal.dispatch.Responder;
+import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.routing.View;
-import io.mcpvisor.internal.session.Outlet;
-import io.mcpvisor.internal.session.Session;
 import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.wire.Message;

@@ -2,8 +2,8 @@ package io.mcpvisor.internal.transport;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.http.Exchange;
-import io.mcpvisor.internal.session.Session;
 import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.wire.Revision;
 

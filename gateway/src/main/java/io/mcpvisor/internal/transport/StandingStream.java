@@ -1,7 +1,7 @@
 package io.mcpvisor.internal.transport;
 
+import io.mcpvisor.internal.dispatch.Outlet;
 import io.mcpvisor.internal.http.Exchange;
-import io.mcpvisor.internal.session.Outlet;
 import io.mcpvisor.internal.wire.Message;
 
 /** An event stream that a session holds open. */

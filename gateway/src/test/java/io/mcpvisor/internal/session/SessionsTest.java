@@ -3,6 +3,7 @@ package io.mcpvisor.internal.session;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.home.Home;
 import io.mcpvisor.internal.home.Saver;
 import io.mcpvisor.internal.json.Json;

@@ -1,4 +1,4 @@
-package io.mcpvisor.internal.session;
+package io.mcpvisor.internal.dispatch;
 
 import io.mcpvisor.internal.wire.Message;
 

@@ -1,7 +1,6 @@
 package io.mcpvisor.internal.dispatch;
 
 import io.mcpvisor.internal.json.Json;
-import io.mcpvisor.internal.session.Session;
 import io.mcpvisor.internal.supervision.Call;
 import io.mcpvisor.internal.supervision.CallListener;
 import io.mcpvisor.internal.supervision.Outcome;

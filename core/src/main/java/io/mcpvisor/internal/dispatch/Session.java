@@ -1,4 +1,4 @@
-package io.mcpvisor.internal.session;
+package io.mcpvisor.internal.dispatch;
 
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.routing.View;
@@ -39,12 +39,12 @@ public final class Session {
 
   private @Nullable View view;
   private @Nullable String logLevel;
-  long lastUsedAt;
 
-  /** Whether it ends with its requests. */
-  boolean passing;
+  private final boolean passing;
 
-  public Session(Ticket ticket, Caller.History history) {
+  /** A {@code passing} session is that of one request, and ends with it. */
+  public Session(Ticket ticket, Caller.History history, boolean passing) {
+    this.passing = passing;
     this.ticket = ticket;
     this.history = history;
   }
@@ -160,7 +160,11 @@ public final class Session {
     }
   }
 
-  boolean isIdle() {
+  public boolean isPassing() {
+    return passing;
+  }
+
+  public boolean isIdle() {
     return requests.isEmpty() && outlets.isEmpty();
   }
 

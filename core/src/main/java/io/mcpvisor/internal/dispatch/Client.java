@@ -3,8 +3,6 @@ package io.mcpvisor.internal.dispatch;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.routing.View;
-import io.mcpvisor.internal.session.Session;
-import io.mcpvisor.internal.session.Ticket;
 import io.mcpvisor.internal.supervision.Caller;
 import io.mcpvisor.internal.wire.Revision;
 

@@ -4,7 +4,6 @@ import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.SingleView;
-import io.mcpvisor.internal.session.Session;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.text.Text;

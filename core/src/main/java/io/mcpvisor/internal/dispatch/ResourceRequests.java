@@ -7,7 +7,6 @@ import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.SingleView;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.routing.Whereabouts;
-import io.mcpvisor.internal.session.Session;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.wire.ErrorCode;
