@@ -24,6 +24,8 @@
     <module>config</module>
     <module>gateway</module>
     <module>cli</module>
+    <module>adapters/mcp-sdk</module>
+    <module>adapters/langchain4j</module>
     <module>e2e</module>
   </modules>
 
@@ -180,6 +182,8 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
+                    <arg>-Xdoclint:all/protected</arg>
+                    <arg>-Xdoclint/package:-io.mcpvisor.internal.*</arg>
                     <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.mcpvisor</arg>
                   </compilerArgs>
                 </configuration>

@@ -115,6 +115,7 @@ test('two servers as one', async (t) => {
     const inputResponses = { [Object.keys(again.inputRequests)[0]]: { action: 'decline' } };
     const retry = { ...params, inputResponses, requestState: again.requestState };
     assert.equal((await postNew(site, 'tools/call', { ...retry, name: 'a__ask' })).error.code, -32602);
+    assert.match((await postNew(site, 'tools/call', { ...retry, requestState: 'of an earlier gateway' })).error.message, /may have run/);
     assert.match(texts((await postNew(site, 'tools/call', retry)).result)[0], /decline/);
     assert.match((await postNew(site, 'tools/call', retry)).error.message, /used up/);
   });
@@ -122,7 +123,8 @@ test('two servers as one', async (t) => {
   await t.test('turn an old demand for a URL visit into a round trip', async () => {
     const visit = { mode: 'url', url: 'https://example.com/login', message: 'Log in' };
     const args = { code: -32042, data: { elicitations: [{ ...visit, elicitationId: '1' }] } };
-    const { result } = await postNew(site, 'tools/call', { name: 'plain__fail', arguments: args });
+    const { result } = await postNew(site, 'tools/call', { name: 'plain__fail', arguments: args }, { elicitation: { url: {} } });
+    assert.equal((await postNew(site, 'tools/call', { name: 'plain__fail', arguments: args })).error.code, -32021);
     assert.deepEqual(Object.values(result.inputRequests), [{ method: 'elicitation/create', params: visit }]);
   });
 

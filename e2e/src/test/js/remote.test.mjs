@@ -82,6 +82,24 @@ test('a remote server', async (t) => {
     assert.deepEqual([twice.outcome, twice.sent], ['not-sent', 2]);
   });
 
+  await t.test('that refuses an argument has not forgotten our session', async () => {
+    for (const code of [400, 404]) {
+      const refusal = (response, { rpc }) => status(code, JSON.stringify({ jsonrpc: '2.0', id: rpc.id, error: { code: -32602, message: 'Invalid session name' } }))(response);
+      const before = mock.calls().length;
+      await assert.rejects(meeting('write', refusal), { code: -32602 });
+      assert.equal(mock.calls().length, before + 1);
+    }
+  });
+
+  await t.test('that drops its revision gets a new handshake, whose end is sent until it is taken', async () => {
+    const count = (method) => mock.requests.filter(({ rpc }) => rpc.method === method).length;
+    const before = [count('initialize'), count('notifications/initialized')];
+    const once = { 'tools/call': status(400, '{"jsonrpc":"2.0","id":null,"error":{"code":-32022,"message":"No"}}'), 'notifications/initialized': status(429) };
+    mock.intercept = ({ rpc }, response) => once[rpc.method]?.(response) && delete once[rpc.method];
+    assert.deepEqual(texts(await client.callTool({ name: 'it__write' })), ['done']);
+    assert.deepEqual([count('initialize'), count('notifications/initialized')], [before[0] + 1, before[1] + 2]);
+  });
+
   await t.test('that fails a call is told apart from one that refuses it, and gives away no secret', async () => {
     const cases = [
       [status(500, 'bad token header-secret for query-secret'), 'unknown', /HTTP 500: bad token \*\*\* for \*\*\*/],
@@ -117,6 +135,8 @@ test('a remote server', async (t) => {
     const met = await meeting('write', status(429, '', { 'retry-after': new Date(Date.now() + 600_000).toUTCString() }));
     assert.match(met.said, /left alone for another 10 min.*not sent/);
     assert.equal((await meeting('write')).sent, 0);
+    await site.cli('restart', 'it');
+    assert.deepEqual(await meeting('write'), done(1));
   });
 });
 

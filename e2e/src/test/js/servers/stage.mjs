@@ -18,6 +18,7 @@ const tools = {
   echo: ({ message }) => text(message),
   raw: (_, { line }) => text(line),
   env: () => text(JSON.stringify(process.env)),
+  who: () => text(JSON.stringify({ pid: process.pid, cwd: process.cwd(), args: process.argv.slice(2) })),
   state: () => text(JSON.stringify(state)),
   big: ({ bytes }) => text('x'.repeat(bytes)),
   give: ({ result }) => result,

@@ -23,7 +23,7 @@ public enum ServerState {
   /** Its settings are wrong. */
   INVALID;
 
-  /** Returns whether someone should look at a server in this state. */
+  /** {@return whether someone should look at a server in this state} */
   public boolean isFault() {
     return compareTo(READY) > 0;
   }

@@ -2,12 +2,16 @@ package io.mcpvisor.e2e;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.mcpvisor.internal.time.Daemons;
 import io.mcpvisor.internal.time.SystemClock;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 
 /** The arrows that the modules' dependencies do not already hold. */
@@ -35,6 +39,22 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .belongToAnyOf(Thread.class, System.class, SystemClock.class, Daemons.class)
         .check(PRODUCT);
+  }
+
+  @Test
+  void theLibrarysApiShowsNothingInternal() {
+    assertThat(
+            PRODUCT.stream()
+                .filter(
+                    type -> !type.getPackageName().contains("internal") && isPublic(type.reflect()))
+                .flatMap(type -> Arrays.stream(type.reflect().getMethods()))
+                .map(Method::toGenericString))
+        .hasSizeGreaterThan(100)
+        .noneMatch(signature -> signature.contains("io.mcpvisor.internal"));
+  }
+
+  private static boolean isPublic(Class<?> type) {
+    return Modifier.isPublic(type.getModifiers());
   }
 
   @Test

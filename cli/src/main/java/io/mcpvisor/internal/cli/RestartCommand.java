@@ -37,6 +37,13 @@ final class RestartCommand implements Callable<Integer> {
           Exit.USAGE,
           shown
               + " is disabled. Remove \"disabled\" from its entry in the config, and start the gateway again.");
+    } else if (server.state() == ServerState.IDLE
+        && !server.json().get("scope").text().equals("shared")) {
+      terminal
+          .err()
+          .println(
+              shown
+                  + " has no process to restart. Each starts when its session or workspace needs it.");
     } else if (server.state() != ServerState.READY) {
       String why = cause == null ? "the gateway is shutting down" : cause.summary();
       String stderr =

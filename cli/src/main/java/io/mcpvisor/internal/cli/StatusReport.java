@@ -97,7 +97,9 @@ final class StatusReport {
         row.name(),
         row.state() + (row.isOptional() ? " (optional)" : ""),
         ago(row.inStateFor(now)),
-        row.figure("pid"),
+        row.json().get("processes").asLong(0) > 1
+            ? row.figure("processes") + " running"
+            : row.figure("pid"),
         row.figure("restarts"),
         row.figure("tools"));
   }

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.config;
 
+import io.mcpvisor.Scope;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
@@ -54,6 +55,9 @@ final class EntryReader {
       settings = settingsReader.read(entry, Setting.OF_A_SERVER, settings);
       if (name.isBlank() || !Text.printable(name).equals(name)) {
         throw entry.wrong("needs a name that can be shown and typed. Rename it.");
+      }
+      if (settings.get(Setting.SCOPE) != Scope.SHARED) {
+        variables.keep(ServerDefinition.WORKSPACE_VARIABLE);
       }
       endpoint =
           RemoteEntry.describes(entry) ? new RemoteEntry(variables).read(entry) : command(entry);

@@ -2,14 +2,12 @@ package io.mcpvisor.internal.config;
 
 import io.mcpvisor.internal.settings.Endpoint;
 import java.net.URI;
-import java.net.URISyntaxException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +18,6 @@ final class RemoteEntry {
   private static final Set<String> LOCAL = Set.of("stdio", "local");
   private static final Set<String> REMOTE =
       Set.of("http", "https", "streamablehttp", "streamable", "httpstream", "remote", "sse");
-  private static final Pattern HEADER_NAME = Pattern.compile("[!#$%&'*+.^_`|~0-9A-Za-z-]+");
-  private static final Set<String> SET_BY_HTTP =
-      Set.of("connection", "content-length", "expect", "host", "upgrade", "transfer-encoding");
 
   private final Variables variables;
 
@@ -55,23 +50,9 @@ final class RemoteEntry {
 
   private URI parse(Node node) throws ConfigException {
     try {
-      URI url =
-          new URI(
-              variables.expand(node, "\"https://example.com/mcp\"").strip().replace(" ", "%20"));
-      if (url.getHost() != null
-          && String.valueOf(url.getScheme()).matches("(?i)https?")
-          && url.getPort() <= 65_535) {
-        return url;
-      }
-      throw node.wrong(
-          "must start with http:// or https:// and a host name of letters, digits, dots and hyphens.");
-    } catch (URISyntaxException e) {
-      throw node.wrong(
-          "is not a URL: "
-              + e.getReason().toLowerCase(Locale.ROOT)
-              + " at position "
-              + e.getIndex()
-              + ". Percent-encode special characters.");
+      return Endpoint.Remote.parseUrl(variables.expand(node, "\"https://example.com/mcp\""));
+    } catch (IllegalArgumentException e) {
+      throw node.wrong("is wrong. " + e.getMessage());
     }
   }
 
@@ -85,13 +66,12 @@ final class RemoteEntry {
       String name = header.getKey().strip();
       Node written = header.getValue();
       String value = written.isNull() ? "" : variables.expand(written, "\"text\"").strip();
-      if (!HEADER_NAME.matcher(name).matches()
-          || SET_BY_HTTP.contains(name.toLowerCase(Locale.ROOT))) {
-        throw written.wrong("is not a header that can be set. Remove or rename it.");
-      } else if (!value.chars().allMatch(c -> (c >= ' ' && c <= '~') || c == '\t')) {
-        throw written.wrong(
-            "has a line break or a letter outside ASCII, which a header cannot carry. Remove or encode it.");
-      } else if (!written.isNull()) {
+      try {
+        Endpoint.Remote.checkHeader(name, value);
+      } catch (IllegalArgumentException e) {
+        throw written.wrong("is wrong. " + e.getMessage());
+      }
+      if (!written.isNull()) {
         headers.put(name, value);
       }
     }

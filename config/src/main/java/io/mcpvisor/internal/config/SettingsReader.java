@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.config;
 
+import io.mcpvisor.Scope;
 import io.mcpvisor.internal.settings.Replay;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -61,7 +62,6 @@ final class SettingsReader {
           1_000_000_000L,
           "gib",
           1L << 30);
-  private static final Duration LONGEST = Duration.ofDays(365);
 
   private final Variables variables;
   private final Consumer<String> warnings;
@@ -119,7 +119,8 @@ final class SettingsReader {
       throws ConfigException {
     Object value =
         switch (setting.type()) {
-          case DURATION ->
+          case SCOPE -> scope(node);
+          case DURATION, DELAY ->
               duration(node, IN_MILLISECONDS.containsKey(setting.name()) ? "ms" : "", setting);
           case SIZE ->
               (int)
@@ -127,8 +128,8 @@ final class SettingsReader {
                       node,
                       BYTES,
                       "",
-                      1024,
-                      1L << 30,
+                      Setting.SMALLEST_SIZE,
+                      Setting.LARGEST_SIZE,
                       "a size from 1 KiB to 1 GiB, such as \"64MiB\"");
           case COUNT -> count(node, 1);
           case COUNT_OR_UNLIMITED -> count(node, 0);
@@ -159,13 +160,10 @@ final class SettingsReader {
   }
 
   private Duration duration(Node node, String bareUnit, Setting<?> setting) throws ConfigException {
-    boolean mayBeZero =
-        List.of(
-                Setting.RESTART_DELAY,
-                Setting.START_COOLDOWN,
-                Setting.DRAIN_TIMEOUT,
-                Setting.BUSY_GRACE)
-            .contains(setting);
+    boolean mayBeZero = setting.type() == Setting.Type.DELAY;
+    if (mayBeZero && word(node).equals("0")) {
+      return Duration.ZERO;
+    }
     String what =
         "a duration "
             + (mayBeZero ? "" : "above zero ")
@@ -173,7 +171,7 @@ final class SettingsReader {
     return Duration.ofMillis(
         Math.min(
             amount(node, MILLIS, bareUnit, mayBeZero ? 0 : 1, Long.MAX_VALUE, what),
-            LONGEST.toMillis()));
+            Setting.LONGEST.toMillis()));
   }
 
   private int count(Node node, int least) throws ConfigException {
@@ -203,6 +201,14 @@ final class SettingsReader {
       case "false", "no", "off", "0" -> false;
       default -> throw node.wrong("must be true or false.");
     };
+  }
+
+  private Scope scope(Node node) throws ConfigException {
+    try {
+      return Scope.valueOf(word(node).toUpperCase(Locale.ROOT));
+    } catch (IllegalArgumentException e) {
+      throw node.wrong("must be \"shared\", \"workspace\" or \"session\".");
+    }
   }
 
   private Replay replay(Node node) throws ConfigException {

@@ -4,6 +4,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,8 +22,15 @@ final class Variables {
   private final Map<String, String> available;
   private final Map<String, String> used = new HashMap<>();
 
+  private final Set<String> forLater = new HashSet<>();
+
   Variables(Map<String, String> available) {
     this.available = available;
+  }
+
+  /** Leaves a variable as written, for it gets its value later. */
+  void keep(String name) {
+    forLater.add(name);
   }
 
   Map<String, String> used() {
@@ -90,7 +98,7 @@ final class Variables {
             reference -> {
               boolean bare = reference.group(1) == null;
               String name = reference.group(bare ? 3 : 1);
-              if (kept.contains(name)) {
+              if (kept.contains(name) || forLater.contains(name)) {
                 return Matcher.quoteReplacement(reference.group());
               }
               String value = available.get(name);

@@ -116,9 +116,10 @@ class ConfigReaderTest {
       'command':'x','callTimeout':30        | a.callTimeout must be a duration above zero with a unit
       'type':'http'                         | no "url"
       'type':'websocket','url':'ws://x'     | a.type must be "stdio", "http" or "sse"
-      'url':'localhost:3000/mcp'            | a.url must start with http://
-      'url':'http://x','headers':{'Host':1} | a.headers.Host is not a header that can be set
+      'url':'localhost:3000/mcp'            | a.url is wrong. The URL must start with http://
+      'url':'http://x','headers':{'Host':1} | a.headers.Host is wrong. The header "Host" cannot be set
       'url':'http://x','headers':{'A':'é'}  | outside ASCII
+      'command':'x','scope':'chat'          | a.scope must be "shared", "workspace" or "session"
       'command':'x','maxRestarts':-1        | a.maxRestarts must be a whole number
       'command':'x','disabled':'maybe'      | a.disabled must be true or false
       'command':'x','maxMessageSize':'9GiB' | a.maxMessageSize must be a size

@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +47,16 @@ public record Catalog(@Nullable Greeting greeting, Map<Listing, Map<String, Json
     changed.putAll(lists);
     changed.put(listing, Collections.unmodifiableMap(entries));
     return new Catalog(greeting, Collections.unmodifiableMap(changed));
+  }
+
+  /** What holds for every process of a server, whoever it works for. */
+  public Catalog withoutResources() {
+    Map<Listing, Map<String, Json>> common = new EnumMap<>(Listing.class);
+    common.putAll(lists);
+    if (offers("resources")) {
+      common.keySet().removeAll(Set.of(Listing.RESOURCES, Listing.TEMPLATES));
+    }
+    return new Catalog(greeting, Collections.unmodifiableMap(common));
   }
 
   public Json toJson() {

@@ -80,7 +80,7 @@ final class CatalogRequests {
     // A list that is refused takes its capability away, so the lists must be in.
     latecomers.awaitKnown(
         view.servers(),
-        catalog -> Listing.ALL.stream().allMatch(catalog::knows),
+        catalog -> catalog.knows(Listing.TOOLS) && catalog.knows(Listing.PROMPTS),
         view instanceof SingleView ? Long.MAX_VALUE : MERGED_GREETING_MILLIS,
         () -> {
           Greeting greeting = view.greeting();

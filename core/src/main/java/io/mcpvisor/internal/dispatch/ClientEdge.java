@@ -21,7 +21,7 @@ final class ClientEdge {
     Revision revision = client.revision();
     if (revision.isStateless()) {
       return reply.isError()
-          ? newError(reply)
+          ? newError(client, reply)
           : reply.editResult(result -> newResult(client, request, result));
     } else if (request.is("tools/list")) {
       return reply.editResult(
@@ -59,7 +59,7 @@ final class ClientEdge {
         .update("cacheScope", scope -> scope.isPresent() ? scope : Json.of("private"));
   }
 
-  private static Message newError(Message reply) {
+  private static Message newError(Client client, Message reply) {
     Json error = reply.error();
     List<Json> elicitations = error.get("data").get("elicitations").items();
     if (reply.errorCode() == ErrorCode.RESOURCE_NOT_FOUND) {
@@ -67,6 +67,14 @@ final class ClientEdge {
           reply.id(), ErrorCode.INVALID_PARAMS, error.get("message").text(), error.get("data"));
     } else if (reply.errorCode() != URL_ELICITATION_REQUIRED || elicitations.isEmpty()) {
       return reply;
+    }
+    if (!client.caller().capabilities().get("elicitation").has("url")) {
+      Json needed =
+          Json.object(
+              "requiredCapabilities",
+              Json.object("elicitation", Json.object("url", Json.EMPTY_OBJECT)));
+      return Message.error(
+          reply.id(), ErrorCode.MISSING_CLIENT_CAPABILITY, error.get("message").text(), needed);
     }
     // Both mean: send the user to these pages, and then make the call again.
     Map<String, Json> inputs = new LinkedHashMap<>();

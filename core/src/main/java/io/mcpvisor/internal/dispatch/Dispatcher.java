@@ -36,11 +36,18 @@ public final class Dispatcher {
   private final NamedRequests named;
   private final Listeners listeners;
   private final Rounds rounds;
+  private final RootsRequests roots;
   private int openRequests;
   private @Nullable CompletableFuture<Void> drained;
 
   public Dispatcher(
-      Executor loop, Clock clock, Settings limits, ByteBudget budget, Latecomers latecomers) {
+      Executor loop,
+      Clock clock,
+      Settings limits,
+      ByteBudget budget,
+      Latecomers latecomers,
+      Scopes scopes) {
+    this.roots = new RootsRequests(scopes, clock, loop);
     this.loop = loop;
     this.budget = budget;
     this.catalog = new CatalogRequests(latecomers, clock);
@@ -65,7 +72,7 @@ public final class Dispatcher {
     Relay relay =
         new Relay(
             client,
-            request.withParam("task", null),
+            request.is("tools/call") ? request.withParam("task", null) : request,
             stateless ? rounds.begin(client, request, responder) : responder,
             loop,
             budget);
@@ -85,7 +92,7 @@ public final class Dispatcher {
               + request.method()
               + ".");
     } else {
-      serve(relay);
+      roots.settleView(relay, () -> serve(relay));
     }
   }
 
@@ -93,6 +100,8 @@ public final class Dispatcher {
   public void receive(Client client, Message message) {
     if (message.isReply()) {
       client.session().answer(message);
+    } else if (message.is("notifications/roots/list_changed")) {
+      roots.changed(client, message);
     } else if (message.is("notifications/cancelled")) {
       String reason = message.params().get("reason").text();
       client

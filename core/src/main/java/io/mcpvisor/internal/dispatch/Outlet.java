@@ -4,7 +4,7 @@ import io.mcpvisor.internal.wire.Message;
 
 /** A stream on which a client hears what belongs to none of its requests. */
 public interface Outlet {
-  void send(Message message);
+  void push(Message message);
 
   void close();
 }

@@ -1,6 +1,8 @@
 package io.mcpvisor.internal.dispatch;
 
+import io.mcpvisor.internal.catalog.Greeting;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.supervision.Call;
 import io.mcpvisor.internal.supervision.CallListener;
 import io.mcpvisor.internal.supervision.Outcome;
@@ -24,7 +26,6 @@ final class Relay implements Session.OpenRequest {
   /** What a queued task takes beside its message. */
   private static final int COST_OF_A_TASK = 512;
 
-  private final Client client;
   private final Message request;
   private final Responder responder;
   private final Executor loop;
@@ -32,6 +33,7 @@ final class Relay implements Session.OpenRequest {
   private final List<Runnable> onEnd = new ArrayList<>(1);
   private final IdentityHashMap<CompletableFuture<Message>, Json> questions =
       new IdentityHashMap<>(0);
+  private volatile Client client;
   private @Nullable Call call;
   private boolean disconnected;
   private boolean ended;
@@ -50,6 +52,14 @@ final class Relay implements Session.OpenRequest {
 
   Message request() {
     return request;
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  void look(View own) {
+    client = own == client.view() ? client : client.lookingAt(own);
   }
 
   void begin() {
@@ -86,7 +96,13 @@ final class Relay implements Session.OpenRequest {
    * then}.
    */
   void forward(Supervisor server, Message outbound, Consumer<Message> then) {
-    if (!ended) {
+    Greeting greeting = server.catalog().greeting();
+    if (client.revision().isStateless()
+        && outbound.params().has("requestState")
+        && (greeting == null || !greeting.revision().isStateless())) {
+      // It is from before our own restart, and an old server would take the retry for a new call.
+      refuse(ErrorCode.INVALID_PARAMS, Rounds.STALE);
+    } else if (!ended) {
       call = server.call(outbound, client.caller(), null, new Listener(server.name(), then));
     }
   }
@@ -132,7 +148,8 @@ final class Relay implements Session.OpenRequest {
         && responder.send(notification);
   }
 
-  private void ask(Message question, CompletableFuture<Message> answer) {
+  /** Puts a request to the client. */
+  void ask(Message question, CompletableFuture<Message> answer) {
     if (ended || answer.isDone()) {
       return;
     }
@@ -182,7 +199,16 @@ final class Relay implements Session.OpenRequest {
       long cost = (long) notification.json().size() + COST_OF_A_TASK;
       // Never from the reserve for small messages: a flood of these must not starve requests.
       if (budget.tryTake(cost, Long.MAX_VALUE)) {
-        onLoop(cost, () -> pass(notification));
+        boolean outlivesCall =
+            notification.is("notifications/elicitation/complete")
+                && !client.revision().isStateless();
+        onLoop(
+            cost,
+            () -> {
+              if (!pass(notification) && outlivesCall) {
+                client.session().push(notification);
+              }
+            });
       }
     }
 

@@ -39,11 +39,7 @@ final class Replies {
   }
 
   static Message withRestartNotice(Message reply, String server) {
-    Json notice =
-        Content.text(
-            "[mcpvisor] MCP server "
-                + Text.quoted(server)
-                + " has restarted since your earlier calls. Its state was lost: open pages, sessions and transactions are gone.");
+    Json notice = Content.text(Outcome.Answered.restartNotice(server));
     return reply.editResult(result -> Content.append(result, notice));
   }
 

@@ -29,7 +29,13 @@ final class ResourceRequests {
   }
 
   void read(Relay relay) {
-    locate(relay, relay.request().params().get("uri"), routes -> readInTurn(relay, routes));
+    Message request = relay.request();
+    // Answers to one server's questions must not go to others that are only being tried.
+    Message afresh = request.withParam("inputResponses", null).withParam("requestState", null);
+    locate(
+        relay,
+        request.params().get("uri"),
+        routes -> readInTurn(relay, routes.size() == 1 ? request : afresh, routes));
   }
 
   void subscribe(Relay relay) {
@@ -124,16 +130,22 @@ final class ResourceRequests {
             });
   }
 
-  private void readInTurn(Relay relay, List<Route> routes) {
+  private void readInTurn(Relay relay, Message request, List<Route> routes) {
     Route route = routes.get(0);
     String asked = relay.request().params().get("uri").text();
     relay.forward(
         route.server(),
-        relay.request().editParams(params -> expose(params, uri -> route.name())),
+        request.editParams(params -> expose(params, uri -> route.name())),
         reply -> {
           if (reply.isError() && routes.size() > 1) {
-            readInTurn(relay, routes.subList(1, routes.size()));
+            readInTurn(relay, request, routes.subList(1, routes.size()));
             return;
+          }
+          if (!reply.isError()) {
+            relay
+                .client()
+                .view()
+                .expose(route.server(), route.name()); // From now on it leads there.
           }
           UnaryOperator<String> exposed =
               uri ->

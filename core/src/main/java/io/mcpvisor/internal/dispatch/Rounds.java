@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,10 +23,14 @@ import org.jspecify.annotations.Nullable;
  * {@code input_required} while the call stays open here, and its retry takes the call over.
  */
 final class Rounds {
-  private static final String OUR_STATE = "mcpvisor:";
+  static final String STALE =
+      "This requestState is used up, has expired, or is of another call. The call that it belonged to may have run in part, so check its effect before you make it anew.";
 
   /** A client need not say that it will never come back. */
   private static final Duration PATIENCE = Duration.ofMinutes(10);
+
+  /** Tells our states from those of a server, which may be another gateway. */
+  private final String prefix = Long.toHexString(ThreadLocalRandom.current().nextLong()) + ":";
 
   private final Clock clock;
   private final Map<String, Conversation> parked = new HashMap<>();
@@ -44,7 +49,7 @@ final class Rounds {
   /** Takes a retry of a call that is held here. False for any other request. */
   boolean resume(Client client, Message request, Responder responder) {
     String state = request.params().get("requestState").text();
-    if (!state.startsWith(OUR_STATE)) {
+    if (!state.startsWith(prefix)) {
       return false;
     }
     Conversation conversation = parked.get(state);
@@ -52,11 +57,7 @@ final class Rounds {
       parked.remove(state);
       conversation.resume(request, responder);
     } else {
-      responder.reply(
-          Message.error(
-              request.id(),
-              ErrorCode.INVALID_PARAMS,
-              "This requestState is used up, has expired, or is of another call. The call that it belonged to may have run in part, so check its effect before you make it anew."));
+      responder.reply(Message.error(request.id(), ErrorCode.INVALID_PARAMS, STALE));
     }
     return true;
   }
@@ -154,7 +155,7 @@ final class Rounds {
     }
 
     private void park(Responder responder) {
-      String state = OUR_STATE + UUID.randomUUID();
+      String state = prefix + UUID.randomUUID();
       Map<String, Json> inputs = new LinkedHashMap<>();
       questions.forEach(
           (key, question) ->

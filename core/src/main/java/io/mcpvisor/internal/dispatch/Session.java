@@ -37,6 +37,7 @@ public final class Session {
   /** What it has set up at servers, and how to undo each. */
   private final Map<String, Runnable> held = new HashMap<>(0);
 
+  private boolean closed;
   private @Nullable View view;
   private @Nullable String logLevel;
 
@@ -148,7 +149,7 @@ public final class Session {
   /** Sends on the newest standing stream; false if there is none. */
   public boolean push(Message message) {
     if (!outlets.isEmpty()) {
-      outlets.get(outlets.size() - 1).send(message);
+      outlets.get(outlets.size() - 1).push(message);
     }
     return !outlets.isEmpty();
   }
@@ -158,6 +159,10 @@ public final class Session {
     if (!push(Message.of(notification, Json.MISSING))) {
       missed.add(notification);
     }
+  }
+
+  boolean isClosed() {
+    return closed;
   }
 
   public boolean isPassing() {
@@ -170,6 +175,7 @@ public final class Session {
 
   /** Cancels its requests, ends its streams, and undoes what it holds. */
   public void close() {
+    closed = true;
     List.copyOf(held.keySet()).forEach(this::release);
     List.copyOf(requests.keySet())
         .forEach(request -> request.cancel("the client's session has ended"));

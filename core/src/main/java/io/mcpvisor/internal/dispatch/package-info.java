@@ -1,7 +1,4 @@
-/**
- * What the gateway does with a client's message, whichever transport brought it. Used on the event
- * loop only.
- */
+/** What is done with a client's message, whichever transport brought it. Used on one loop only. */
 @NullMarked
 package io.mcpvisor.internal.dispatch;
 

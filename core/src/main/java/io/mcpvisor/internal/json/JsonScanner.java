@@ -255,7 +255,7 @@ final class JsonScanner {
     return e.getLocation() == null ? what : what + ", at byte " + e.getLocation().getByteOffset();
   }
 
-  private static JsonParser open(Slice text) {
+  static JsonParser open(Slice text) {
     return JACKSON.createParser(
         ObjectReadContext.empty(), text.bytes(), text.start(), text.length());
   }

@@ -49,6 +49,16 @@ public record Cause(
     return headline.isEmpty() ? summary : summary + "; stderr: " + headline;
   }
 
+  /** The summary and all of the stderr. */
+  public String full() {
+    return summary + lastWords();
+  }
+
+  /** A paragraph to follow a message; empty if there is no stderr. */
+  public String lastWords() {
+    return stderr.isEmpty() ? "" : "\n\nThe end of its stderr:\n" + stderr;
+  }
+
   public Json toJson() {
     return Json.object("summary", summary)
         .with("exitCode", exitCode)

@@ -3,80 +3,145 @@ package io.mcpvisor.internal.pool;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.remote.RemoteLauncher;
+import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.stdio.StdioLauncher;
 import io.mcpvisor.internal.supervision.Observer;
 import io.mcpvisor.internal.supervision.Supervisor;
+import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.time.SystemClock;
 import io.mcpvisor.internal.wire.Memory;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 
-/** Supervisors, and the clock, the memory and the process control that they share. Thread-safe. */
+/**
+ * The servers of one program, whether that is the gateway or a library's user. A process is known
+ * by its settings and by who shares it, never by a name, and lives for as long as it has a lease.
+ * Thread-safe.
+ */
 public final class Pool {
+  private record Key(Endpoint endpoint, Settings settings, Object sharedBy) {}
+
+  private record Held(Supervisor server, Audience audience) {}
+
   private final SystemClock clock = new SystemClock();
   private final Memory memory = Memory.belowHeap();
   private final StdioLauncher stdio;
   private final RemoteLauncher remote;
-  private final Observer observer;
 
   // Guarded by this.
-  private final Set<Supervisor> supervisors = new LinkedHashSet<>();
+  private final Map<Key, Held> held = new HashMap<>();
+  private final Map<Key, CompletableFuture<Void>> stopping = new HashMap<>();
+  private long longestStop;
+  private boolean closed;
+
+  private final CompletableFuture<Void> allGone = new CompletableFuture<>();
 
   /**
    * Starts nothing yet.
    *
    * @param environment what servers inherit
    */
-  public Pool(Settings limits, Map<String, String> environment, Observer observer) {
+  public Pool(Settings limits, Map<String, String> environment) {
     this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, limits);
     this.remote = new RemoteLauncher(environment, memory, clock);
-    this.observer = observer;
   }
 
   public Memory memory() {
     return memory;
   }
 
-  /** Adds an idle server, with what an earlier run knew of it. */
-  public synchronized Supervisor add(ServerDefinition server, Catalog saved) {
-    Supervisor supervisor =
-        new Supervisor(
-            server,
-            saved,
-            server.isRemote() ? remote : stdio,
-            clock,
-            new SplittableRandom(),
-            observer);
-    supervisors.add(supervisor);
-    return supervisor;
+  public Clock clock() {
+    return clock;
+  }
+
+  /**
+   * Holds a server, which is idle if nobody held it before.
+   *
+   * @param sharedBy equal for those who may share its process
+   * @param saved what is known of it from earlier
+   * @throws IllegalStateException if the pool is closed
+   */
+  public synchronized Lease lease(
+      ServerDefinition definition, Object sharedBy, Catalog saved, Observer observer) {
+    if (closed) {
+      throw new IllegalStateException("The pool is closed.");
+    }
+    Key key = new Key(definition.endpoint(), definition.settings(), sharedBy);
+    Held entry = held.get(key);
+    if (entry == null) {
+      Audience audience = new Audience();
+      entry =
+          new Held(
+              new Supervisor(
+                  definition,
+                  saved,
+                  definition.isRemote() ? remote : stdio,
+                  clock,
+                  new SplittableRandom(),
+                  audience),
+              audience);
+      held.put(key, entry);
+      longestStop = Math.max(longestStop, definition.settings().millis(Setting.STOP_TIMEOUT));
+      CompletableFuture<Void> predecessor = stopping.get(key);
+      if (predecessor != null) {
+        entry.server.startAfter(predecessor);
+      }
+    }
+    entry.audience.add(observer);
+    return new Lease(entry.server, () -> release(key, observer));
   }
 
   /** Stops every server at once, and returns when their processes are gone. */
   public void close(String why) {
-    List<Supervisor> all;
+    Map<Key, Held> all;
+    List<CompletableFuture<Void>> ends;
     synchronized (this) {
-      all = List.copyOf(supervisors);
+      all = Map.copyOf(held);
+      ends = closed ? null : new ArrayList<>(stopping.values());
+      held.clear();
+      closed = true;
     }
-    long patience =
-        all.stream()
-            .mapToLong(s -> s.definition().settings().millis(Setting.STOP_TIMEOUT))
-            .max()
-            .orElse(0);
-    // A process that not even SIGKILL ends must not keep us from ending.
-    CompletableFuture<?> gone =
-        CompletableFuture.allOf(
-            all.stream().map(s -> s.close(why)).toArray(CompletableFuture<?>[]::new));
-    clock.schedule(2 * patience + 1000, () -> gone.complete(null));
-    gone.join();
-    stdio.close();
-    remote.close();
-    clock.close();
+    if (ends != null) {
+      all.values().forEach(entry -> ends.add(entry.server.close(why)));
+      CompletableFuture<?> gone =
+          CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new));
+      // A process that not even SIGKILL ends must not keep us from ending.
+      clock.schedule(2 * longestStop + 1000, () -> gone.complete(null));
+      gone.join();
+      stdio.close();
+      remote.close();
+      clock.close();
+      allGone.complete(null);
+    }
+    allGone.join();
+  }
+
+  private CompletableFuture<Void> release(Key key, Observer observer) {
+    Held entry;
+    CompletableFuture<Void> stopped = new CompletableFuture<>();
+    CompletableFuture<Void> gone;
+    synchronized (this) {
+      entry = held.get(key);
+      if (entry == null || !entry.audience.remove(observer)) {
+        return CompletableFuture.completedFuture(null);
+      }
+      held.remove(key);
+      gone = stopping.merge(key, stopped, CompletableFuture::allOf);
+    }
+    // Outside our lock, since a supervisor's own is held when its end comes back here.
+    gone.thenRun(() -> forget(key, gone));
+    entry.server.close("nobody uses it any more").thenRun(() -> stopped.complete(null));
+    return gone.copy();
+  }
+
+  private synchronized void forget(Key key, CompletableFuture<Void> gone) {
+    stopping.remove(key, gone);
   }
 }

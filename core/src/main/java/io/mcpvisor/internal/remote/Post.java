@@ -30,6 +30,7 @@ final class Post extends Errand implements Link.Delivery {
   /** Attempts in a row to resume a stream that bring nothing new. */
   private static final int MAX_IDLE_RESUMPTIONS = 3;
 
+  private static final int MAX_RESENDS = 3;
   private static final long RESUME_PAUSE_MILLIS = 500;
 
   /** A stream should end after its reply, which frees the connection for the next request. */
@@ -39,6 +40,7 @@ final class Post extends Errand implements Link.Delivery {
   private final long id;
   private final CompletableFuture<?> turn;
   private final AtomicReference<Progress> progress = new AtomicReference<>(Progress.WAITING);
+  private int resends;
   private volatile boolean replied;
   private Clock.@Nullable Timer streamEnd;
 
@@ -131,6 +133,13 @@ final class Post extends Errand implements Link.Delivery {
         && refusal.meansOtherTransport()
         && link.tryLegacyTransport()) {
       exchange();
+    } else if (link.hasSettledOn(isStateless()) && refusal.meansOtherRevision(isStateless())) {
+      progress.set(Progress.NEVER_ARRIVED);
+      link.die("it no longer speaks the revision that it did, so it has probably been redeployed");
+    } else if (refusal.status() == 429 && !message.isRequest() && ++resends <= MAX_RESENDS) {
+      // Nobody else would send it again, and a call may be waiting for it.
+      link.awaitWelcome();
+      exchange();
     } else if (refusal.status() == 429) {
       lose(Loss.Kind.UNDELIVERED, refusal.describe());
     } else if (refusal.status() / 100 != 4) {
@@ -174,7 +183,7 @@ final class Post extends Errand implements Link.Delivery {
         // A cut and an orderly end are the same here.
       }
       boolean resumable =
-          !stream.lastId().isEmpty() && !isStateless() && response.status() / 100 != 4;
+          !stream.lastId().isEmpty() && !isStateless() && !response.isFinalRefusal();
       if (inbound.isSettled() || isAborted() || !resumable) {
         return;
       }
@@ -192,8 +201,8 @@ final class Post extends Errand implements Link.Delivery {
   private void replying(Message reply) {
     replied = true;
     streamEnd = link.launcher.clock.schedule(STREAM_END_MILLIS, this::abort);
-    if (message.is("initialize")) {
-      link.negotiated(reply.result().get("protocolVersion").text());
+    if (!reply.isError() && (message.is("initialize") || message.is("server/discover"))) {
+      link.greeted(reply.result().get("protocolVersion").text());
     }
   }
 
@@ -203,6 +212,8 @@ final class Post extends Errand implements Link.Delivery {
     } else if (message.isRequest()) {
       replied = true;
       link.events.lost(id, new Loss(kind, Cause.of(why)));
+    } else if (message.is("notifications/initialized") && kind != Loss.Kind.REFUSED) {
+      link.die("its handshake did not finish: " + why);
     } else {
       link.events.warned(link.explain("a message to it was lost: " + why).summary());
     }

@@ -7,6 +7,7 @@ import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import java.io.IOException;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,7 @@ record Refusal(int status, String text, Json json) {
   private static final int LONGEST_BODY = 64 << 10;
   private static final Pattern ABOUT_THE_SESSION =
       Pattern.compile(
-          "(?i)(no valid|invalid|unknown|missing|expired|no transport).{0,20}session|session.{0,60}(not found|expired|invalid|unknown|terminated)|not initialized");
+          "(?i)(no valid|invalid|unknown|missing|expired|no transport).{0,20}session|session.{0,60}(not found|expired|invalid|unknown|terminated)|server not initialized");
 
   static Refusal read(Response response) {
     byte[] body;
@@ -44,9 +45,25 @@ record Refusal(int status, String text, Json json) {
 
   /** The protocol says 404, and many servers say 400. */
   boolean meansUnknownSession() {
-    return status == 404
-        ? code() != ErrorCode.METHOD_NOT_FOUND
-        : status == 400 && ABOUT_THE_SESSION.matcher(text).find();
+    // These are about what was asked, and come from a server that has read the request.
+    if (Set.of(
+                ErrorCode.METHOD_NOT_FOUND,
+                ErrorCode.INVALID_PARAMS,
+                ErrorCode.RESOURCE_NOT_FOUND,
+                ErrorCode.INTERNAL_ERROR)
+            .contains((int) code())
+        && json.get("id").kind() == Json.Kind.NUMBER) {
+      return false;
+    }
+    return status == 404 || (status == 400 && ABOUT_THE_SESSION.matcher(text).find());
+  }
+
+  /** Whether a server that had accepted this revision no longer does. */
+  boolean meansOtherRevision(boolean stateless) {
+    boolean wantsSession = stateless && status == 400 && meansUnknownSession();
+    return wantsSession
+        || code() == ErrorCode.UNSUPPORTED_REVISION
+        || (status == 400 && text.contains("Unsupported protocol version"));
   }
 
   /** Whether the server may speak the other transport at this URL. */

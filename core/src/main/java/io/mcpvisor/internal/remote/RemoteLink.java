@@ -40,6 +40,9 @@ final class RemoteLink implements Link {
   /** Some servers send the standing stream's headers only with its first event. */
   private static final long STANDING_STREAM_MILLIS = 300;
 
+  /** A server that never answers the end of the handshake may still answer all else. */
+  private static final long HANDSHAKE_MILLIS = 4000;
+
   private static final Duration PAUSE_AFTER_BARE_429 = Duration.ofSeconds(1);
 
   final Settings settings;
@@ -52,6 +55,7 @@ final class RemoteLink implements Link {
   private final Set<Errand> errands = new HashSet<>();
   private @Nullable LegacyStream legacy;
   private String revision = "";
+  private boolean greeted;
   private boolean stateless;
   private long welcomeAt;
   private boolean open = true;
@@ -83,6 +87,7 @@ final class RemoteLink implements Link {
     stateless = message.isRequest() ? message.meta().has(RequestMeta.REVISION) : stateless;
     if (message.is("notifications/initialized")) {
       turn = handshakeDone;
+      launcher.clock.schedule(HANDSHAKE_MILLIS, () -> handshakeDone.complete(null));
     }
     // Where there are no sessions, closing a request's stream has already cancelled it.
     boolean needless =
@@ -147,8 +152,15 @@ final class RemoteLink implements Link {
     return headers;
   }
 
-  synchronized void negotiated(String date) {
-    revision = Revision.of(date) == null ? "" : date;
+  /** Takes the revision from the answer to {@code initialize}; empty from that to a probe. */
+  synchronized void greeted(String date) {
+    greeted = true;
+    revision = Revision.of(date) == null ? revision : date;
+  }
+
+  /** Whether the handshake is over, and has settled on this era. */
+  synchronized boolean hasSettledOn(boolean statelessEra) {
+    return greeted && revision.isEmpty() == statelessEra;
   }
 
   /** A message has been dealt with, well or not. */

@@ -34,6 +34,11 @@ final class Response implements Closeable {
     return status() / 100 == 2;
   }
 
+  /** Whether asking again is of no use. With 409 it still holds our last stream. */
+  boolean isFinalRefusal() {
+    return status() / 100 == 4 && status() != 409 && status() != 429;
+  }
+
   URI url() {
     return http.uri();
   }

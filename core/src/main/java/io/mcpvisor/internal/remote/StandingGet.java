@@ -37,10 +37,10 @@ final class StandingGet extends Errand {
             && Refusal.read(response).meansUnknownSession()) {
           link.dieOfLostSession();
           return;
-        } else if (response.status() / 100 == 4
-            && response.status() != 409
-            && response.status() != 429) {
-          return; // It offers no such stream. With 409 it still holds our last one.
+        } else if (response.isFinalRefusal() && stream.lastId().isEmpty()) {
+          return; // It offers no such stream.
+        } else if (response.isFinalRefusal()) {
+          stream = link.newEventStream(); // It has forgotten where we were.
         }
       } catch (Unreachable e) {
         throw e;

@@ -6,6 +6,7 @@ import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.time.Alarm;
 import io.mcpvisor.internal.time.Clock;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -20,7 +21,7 @@ import java.util.function.Predicate;
 /** Waits, within bounds, for servers whose catalogs are not known yet. */
 public final class Latecomers {
   /** How long a listing waits for a server to read again a list that it does not announce. */
-  private static final long FRESHEN_MILLIS = 200;
+  public static final Duration FRESHEN_WAIT = Duration.ofMillis(200);
 
   private final Clock clock;
   private final Executor loop;
@@ -92,7 +93,7 @@ public final class Latecomers {
       then.run();
       return;
     }
-    Clock.Timer limit = clock.schedule(FRESHEN_MILLIS, () -> done.complete(null));
+    Clock.Timer limit = clock.schedule(FRESHEN_WAIT.toMillis(), () -> done.complete(null));
     done.thenRunAsync(
         () -> {
           limit.cancel();

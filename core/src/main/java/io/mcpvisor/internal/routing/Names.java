@@ -7,7 +7,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** Gives each server's tools and prompts names that every client and model accepts. */
-final class Names {
+public final class Names {
   private static final String SEPARATOR = "__";
   private static final int LONGEST = 64;
 
@@ -23,7 +23,7 @@ final class Names {
   /** Longer server names, with the separator, that begin as this one's names do. */
   private final List<String> rivalPrefixes;
 
-  Names(String server, Collection<String> allServers) {
+  public Names(String server, Collection<String> allServers) {
     this.server = server;
     this.rivalPrefixes =
         allServers.stream()
@@ -39,7 +39,7 @@ final class Names {
    * {@code server__name} where that can be. The result does not depend on what else is listed, so
    * no name moves when a server is late or down; only a true clash of hashes asks {@code taken}.
    */
-  String exposed(String name, Predicate<String> taken) {
+  public String exposed(String name, Predicate<String> taken) {
     String plain = server + SEPARATOR + name;
     boolean usable =
         plain.length() <= LONGEST

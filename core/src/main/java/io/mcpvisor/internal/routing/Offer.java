@@ -1,6 +1,5 @@
 package io.mcpvisor.internal.routing;
 
-import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.supervision.Supervisor;
@@ -19,7 +18,6 @@ final class Offer {
     Predicate<Predicate<Catalog>> any =
         test ->
             servers.stream()
-                .filter(server -> server.status().state() != ServerState.INVALID)
                 .map(Supervisor::catalog)
                 .anyMatch(catalog -> catalog.greeting() == null || test.test(catalog));
     Function<String, Json> plain =

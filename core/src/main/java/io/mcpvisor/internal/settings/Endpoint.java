@@ -1,11 +1,16 @@
 package io.mcpvisor.internal.settings;
 
+import io.mcpvisor.internal.text.Text;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Where a server is to be found. */
@@ -27,8 +32,48 @@ public sealed interface Endpoint {
    */
   record Remote(URI url, Map<String, String> headers, boolean sseFirst, @Nullable Path caFile)
       implements Endpoint {
+    private static final Pattern HEADER_NAME = Pattern.compile("[!#$%&'*+.^_`|~0-9A-Za-z-]+");
+    private static final Set<String> SET_BY_HTTP =
+        Set.of("connection", "content-length", "expect", "host", "upgrade", "transfer-encoding");
+
     public Remote {
       headers = Collections.unmodifiableMap(new TreeMap<>(headers));
+    }
+
+    /**
+     * What it throws says what is wrong with "the URL", and never quotes it: it may hold a secret.
+     */
+    public static URI parseUrl(String text) {
+      String problem =
+          "must start with http:// or https:// and a host name of letters, digits, dots and hyphens.";
+      try {
+        URI url = new URI(text.strip().replace(" ", "%20"));
+        if (url.getHost() != null
+            && String.valueOf(url.getScheme()).matches("(?i)https?")
+            && url.getPort() <= 65_535) {
+          return url;
+        }
+      } catch (URISyntaxException e) {
+        problem =
+            "has a fault at position "
+                + e.getIndex()
+                + ": "
+                + e.getReason().toLowerCase(Locale.ROOT)
+                + ". Percent-encode special characters.";
+      }
+      throw new IllegalArgumentException("The URL " + problem);
+    }
+
+    /** What it throws never quotes the value. */
+    public static void checkHeader(String name, String value) {
+      String header = "The header " + Text.quoted(name);
+      if (!HEADER_NAME.matcher(name).matches()
+          || SET_BY_HTTP.contains(name.toLowerCase(Locale.ROOT))) {
+        throw new IllegalArgumentException(header + " cannot be set. Remove or rename it.");
+      } else if (!value.chars().allMatch(c -> (c >= ' ' && c <= '~') || c == '\t')) {
+        throw new IllegalArgumentException(
+            header + " has a line break or a letter outside ASCII. Remove or encode it.");
+      }
     }
   }
 

@@ -1,7 +1,9 @@
 package io.mcpvisor.internal.settings;
 
+import io.mcpvisor.Scope;
 import io.mcpvisor.internal.json.Json;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -13,14 +15,23 @@ public record Setting<T>(String name, Type type, T fallback) {
   /** What a setting's value is written as. */
   public enum Type {
     DURATION,
+    /** A duration that may be zero. */
+    DELAY,
     SIZE,
     /** A whole number from one. */
     COUNT,
     /** A whole number, where zero lifts the limit. */
     COUNT_OR_UNLIMITED,
     FLAG,
+    SCOPE,
     REPLAY
   }
+
+  public static final int SMALLEST_SIZE = 1 << 10;
+  public static final int LARGEST_SIZE = 1 << 30;
+
+  /** As good as for ever, and far from any overflow. */
+  public static final Duration LONGEST = Duration.ofDays(365);
 
   public static final Setting<Duration> START_TIMEOUT = seconds("startTimeout", 180);
   public static final Setting<Duration> CALL_TIMEOUT = seconds("callTimeout", 300);
@@ -33,12 +44,12 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Integer> MAX_RESTARTS =
       new Setting<>("maxRestarts", Type.COUNT_OR_UNLIMITED, 0);
   public static final Setting<Duration> RESTART_DELAY =
-      new Setting<>("restartDelay", Type.DURATION, Duration.ofMillis(250));
+      new Setting<>("restartDelay", Type.DELAY, Duration.ofMillis(250));
   public static final Setting<Duration> MAX_RESTART_DELAY = seconds("maxRestartDelay", 30);
   public static final Setting<Duration> STABLE_AFTER = seconds("stableAfter", 30);
   public static final Setting<Integer> FAIL_AFTER = count("failAfter", 8);
   public static final Setting<Duration> FAILED_RETRY_INTERVAL = seconds("failedRetryInterval", 300);
-  public static final Setting<Duration> START_COOLDOWN = seconds("startCooldown", 2);
+  public static final Setting<Duration> START_COOLDOWN = delay("startCooldown", 2);
   public static final Setting<Replay> REPLAY =
       new Setting<>("replay", Type.REPLAY, Replay.READ_ONLY);
   public static final Setting<Boolean> RESTART_NOTICE = flag("restartNotice", true);
@@ -46,7 +57,11 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Duration> PROBE_INTERVAL = seconds("probeInterval", 10);
   public static final Setting<Duration> PROBE_TIMEOUT = seconds("probeTimeout", 10);
   public static final Setting<Integer> PROBE_MISSES = count("probeMisses", 2);
-  public static final Setting<Duration> BUSY_GRACE = seconds("busyGrace", 120);
+  public static final Setting<Duration> BUSY_GRACE = delay("busyGrace", 120);
+
+  public static final Setting<Scope> SCOPE = new Setting<>("scope", Type.SCOPE, Scope.SHARED);
+  public static final Setting<Boolean> LAZY = flag("lazy", false);
+  public static final Setting<Duration> IDLE_TIMEOUT = delay("idleTimeout", 0);
 
   public static final Setting<Boolean> DISABLED = flag("disabled", false);
   public static final Setting<Boolean> OPTIONAL = flag("optional", false);
@@ -63,7 +78,7 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Integer> MAX_PROCESSES = count("maxProcesses", 256);
   public static final Setting<Integer> MAX_SESSIONS = count("maxSessions", 10_000);
   public static final Setting<Duration> SESSION_TIMEOUT = seconds("sessionTimeout", 1800);
-  public static final Setting<Duration> DRAIN_TIMEOUT = seconds("drainTimeout", 5);
+  public static final Setting<Duration> DRAIN_TIMEOUT = delay("drainTimeout", 5);
   public static final Setting<Integer> MAX_LOG_SIZE = size("maxLogSize", 10 << 20);
 
   public static final List<Setting<?>> OF_A_SERVER =
@@ -88,6 +103,9 @@ public record Setting<T>(String name, Type type, T fallback) {
           PROBE_TIMEOUT,
           PROBE_MISSES,
           BUSY_GRACE,
+          SCOPE,
+          LAZY,
+          IDLE_TIMEOUT,
           DISABLED,
           OPTIONAL,
           KEEP_CHILDREN,
@@ -108,6 +126,52 @@ public record Setting<T>(String name, Type type, T fallback) {
           SESSION_TIMEOUT,
           DRAIN_TIMEOUT,
           MAX_LOG_SIZE);
+
+  /**
+   * A value for this setting from a program, in the form in which it is kept.
+   *
+   * @throws IllegalArgumentException if it does not fit
+   */
+  @SuppressWarnings("unchecked") // The type says what class the value has.
+  public T check(Object value) {
+    Object checked =
+        switch (type) {
+          case DURATION, DELAY ->
+              value instanceof Duration time
+                      && !time.isNegative()
+                      && (type == Type.DELAY || time.compareTo(Duration.ofMillis(1)) >= 0)
+                  ? Collections.min(List.of(time, LONGEST))
+                  : null;
+          case SIZE ->
+              value instanceof Integer size && size >= SMALLEST_SIZE && size <= LARGEST_SIZE
+                  ? size
+                  : null;
+          case COUNT, COUNT_OR_UNLIMITED ->
+              value instanceof Integer count && count >= (type == Type.COUNT ? 1 : 0)
+                  ? count
+                  : null;
+          case FLAG -> value instanceof Boolean ? value : null;
+          case SCOPE -> value instanceof Scope ? value : null;
+          case REPLAY -> Replay.of(value);
+        };
+    if (checked == null) {
+      throw new IllegalArgumentException(
+          "The setting "
+              + name
+              + " cannot be "
+              + value
+              + ". Its default is the "
+              + fallback.getClass().getSimpleName()
+              + " "
+              + fallback
+              + ".");
+    }
+    return (T) checked;
+  }
+
+  private static Setting<Duration> delay(String name, int seconds) {
+    return new Setting<>(name, Type.DELAY, Duration.ofSeconds(seconds));
+  }
 
   private static Setting<Duration> seconds(String name, int seconds) {
     return new Setting<>(name, Type.DURATION, Duration.ofSeconds(seconds));

@@ -28,7 +28,9 @@ public record Settings(Map<String, Object> written) {
 
   public <T> Settings with(Setting<T> setting, T value) {
     Map<String, Object> changed = new HashMap<>(written);
-    changed.put(setting.name(), value);
+    // Writing a default changes nothing, unless the default depends on the server.
+    boolean isDefault = value.equals(setting.fallback()) && !setting.equals(Setting.PROBE_INTERVAL);
+    changed.compute(setting.name(), (unused, old) -> isDefault ? null : value);
     return new Settings(changed);
   }
 
@@ -37,7 +39,7 @@ public record Settings(Map<String, Object> written) {
     Object value = get(setting);
     String amount =
         switch (setting.type()) {
-          case DURATION -> Units.duration((Duration) value);
+          case DURATION, DELAY -> Units.duration((Duration) value);
           case SIZE -> Units.size((Integer) value);
           default -> value.toString();
         };

@@ -1,6 +1,5 @@
 package io.mcpvisor.internal.supervision;
 
-import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.wire.Message;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,6 +13,10 @@ public final class Call {
   final Caller caller;
   final CallListener listener;
   final long timeout;
+
+  /** How long it may wait unsent. */
+  final long patience;
+
   private final Consumer<Call> onCancel;
 
   // The rest belongs to Calls.
@@ -39,8 +42,7 @@ public final class Call {
   /** The server has asked for input, and the call is with its caller. */
   boolean betweenRounds;
 
-  /** Why its first run ended, once it is being replayed. */
-  @Nullable Cause replayedAfter;
+  boolean replayed;
 
   volatile String cancelReason = "";
 
@@ -49,7 +51,9 @@ public final class Call {
       Caller caller,
       CallListener listener,
       Duration timeout,
+      Duration patience,
       Consumer<Call> onCancel) {
+    this.patience = patience.toMillis();
     this.request = request;
     this.caller = caller;
     this.listener = listener;
@@ -61,6 +65,10 @@ public final class Call {
   public void cancel(String reason) {
     cancelReason = reason;
     onCancel.accept(this);
+  }
+
+  boolean hasRunBefore() {
+    return replayed || roundTrips > 0;
   }
 
   boolean isPaused() {

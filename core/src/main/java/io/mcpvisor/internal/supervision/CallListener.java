@@ -14,6 +14,6 @@ public interface CallListener {
    */
   CompletableFuture<Message> asked(Message request);
 
-  /** Comes exactly once, and last. */
+  /** Comes exactly once. Only the end of a visit to a URL may be notified after it. */
   void ended(Outcome outcome);
 }

@@ -51,7 +51,7 @@ public record Caller(
           byUrl
               ? (elicitation.has("url") ? null : "elicitation.url")
               : takesForms ? null : "elicitation";
-      case "roots/list" -> capabilities.has("roots") ? null : "roots";
+
       default -> request.method();
     };
   }

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.supervision;
 
+import static java.util.Objects.requireNonNull;
+
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.link.Link;
@@ -15,8 +17,10 @@ import io.mcpvisor.internal.time.Serial;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +39,11 @@ final class Calls {
   private static final Set<String> READS =
       Set.of("resources/read", "prompts/get", "completion/complete");
 
+  private static final int MAX_VISITS = 64;
+
+  private final Map<String, CallListener> visitors = new LinkedHashMap<>();
   private final Inventory inventory;
+  private final Offering offering;
   private final int maxResends;
   private final Clock clock;
   private final Settings settings;
@@ -52,9 +60,11 @@ final class Calls {
   private @Nullable Peer peer;
 
   private long welcomeAt;
+  private long lastEndedAt;
 
   Calls(Context context, Inventory inventory, Owner owner) {
     this.inventory = inventory;
+    this.offering = context.offering();
     // A local process may die unread again and again; a remote server that refuses twice means it.
     this.maxResends = context.server().isRemote() ? 1 : 3;
     this.clock = context.clock();
@@ -85,8 +95,8 @@ final class Calls {
   void cancel(Call call) {
     if (open.contains(call)) {
       long graceEnds = clock.millis() + settings.millis(Setting.BUSY_GRACE);
-      abandon(call, call.cancelReason, Math.min(call.deadline, graceEnds));
-      end(call, new Outcome.Cancelled());
+      boolean delivered = abandon(call, call.cancelReason, Math.min(call.deadline, graceEnds));
+      end(call, new Outcome.Cancelled(delivered || call.hasRunBefore()));
     }
   }
 
@@ -109,6 +119,11 @@ final class Calls {
   /** A process that had served is gone, with all that it knew. */
   void processReplaced() {
     notices.processReplaced(clock.now());
+  }
+
+  /** When it was last in use, which is now if it has a call. */
+  long lastUsedAt() {
+    return open.isEmpty() ? lastEndedAt : clock.millis();
   }
 
   boolean anyWaits() {
@@ -147,29 +162,52 @@ final class Calls {
   }
 
   /**
-   * The call that made the server send a request or a log message. Where the transport does not
-   * say, it is known only while one session alone has calls open or just abandoned.
+   * The calls that may have made the server send a request or a log message, oldest first. Where
+   * the transport does not say, there are some only while one session alone has calls open or just
+   * abandoned.
    */
-  @Nullable Call causeOf(long relatedRequest) {
-    Call latest = null;
-    for (Call call : open) {
-      if (call.sent == null
-          || (relatedRequest != Link.UNRELATED && call.sent.id != relatedRequest)) {
-        continue;
-      } else if (latest != null && latest.caller.session() != call.caller.session()) {
-        return null;
-      }
-      latest = call;
+  List<Call> suspectsOf(long relatedRequest) {
+    List<Call> running =
+        open.stream()
+            .filter(
+                call ->
+                    call.sent != null
+                        && (relatedRequest == Link.UNRELATED || call.sent.id == relatedRequest))
+            .toList();
+    if (running.isEmpty() || relatedRequest != Link.UNRELATED) {
+      return running;
     }
-    boolean inDoubt =
-        relatedRequest == Link.UNRELATED
-            && latest != null
-            && abandoned.involvesOtherThan(latest.caller.session());
-    return inDoubt ? null : latest;
+    Object session = running.get(0).caller.session();
+    boolean isAlone =
+        running.stream().allMatch(call -> call.caller.session() == session)
+            && !abandoned.involvesOtherThan(session);
+    return isAlone ? running : List.of();
+  }
+
+  boolean isRunning(Call call) {
+    return call.sent != null && open.contains(call);
+  }
+
+  /** Who was sent to the URL of this elicitation. Its end may be told long after the call's. */
+  @Nullable CallListener visitor(String elicitationId) {
+    return visitors.remove(elicitationId);
+  }
+
+  private void noteVisit(Call call, Json elicitation) {
+    if (elicitation.get("elicitationId").isString()) {
+      visitors.put(elicitation.get("elicitationId").text(), call.listener);
+      if (visitors.size() > MAX_VISITS) {
+        visitors.remove(visitors.keySet().iterator().next());
+      }
+    }
   }
 
   /** Puts a server's request to a call's caller. The call's clock stops until the answer. */
   CompletableFuture<Message> ask(Call call, Message request) {
+    Message own = offering.answer(request);
+    if (own != null) {
+      return CompletableFuture.completedFuture(own);
+    }
     String lacking = call.caller.lacks(request);
     if (lacking != null) {
       return CompletableFuture.completedFuture(
@@ -181,6 +219,7 @@ final class Calls {
     if (!call.isPaused()) {
       call.pausedAt = clock.millis();
     }
+    noteVisit(call, request.params());
     CompletableFuture<Message> answer = call.listener.asked(request);
     call.openQuestions.add(answer);
     answer.whenComplete((reply, cancelled) -> serial.execute(() -> answered(call, answer)));
@@ -198,7 +237,7 @@ final class Calls {
   private void submit(Call call) {
     call.sent = null;
     long unwelcomeFor = welcomeAt - clock.millis();
-    if (unwelcomeFor > settings.millis(Setting.WAIT_TIMEOUT)) {
+    if (unwelcomeFor > call.patience) {
       fail(
           call,
           Reason.OVERLOADED,
@@ -210,7 +249,7 @@ final class Calls {
     } else if (peer != null) {
       send(call, peer);
     } else {
-      setDeadline(call, clock.millis() + settings.millis(Setting.WAIT_TIMEOUT));
+      setDeadline(call, clock.millis() + call.patience);
       owner.demand();
     }
   }
@@ -248,6 +287,12 @@ final class Calls {
   private void replied(Call call, Message reply) {
     call.sent = null;
     inventory.noteRefusal(call.request.method(), reply);
+    reply
+        .error()
+        .get("data")
+        .get("elicitations")
+        .items()
+        .forEach(elicitation -> noteVisit(call, elicitation));
     boolean needsInput = reply.result().get("resultType").text().equals("input_required");
     if (needsInput && !call.caller.takesRoundTrips()) {
       RoundTrip.make(this, serial, call, reply.result());
@@ -267,6 +312,10 @@ final class Calls {
   }
 
   private void lost(Call call, Loss loss) {
+    if (loss.kind() == Loss.Kind.INTERRUPTED && requireNonNull(call.sent).isOnOpenConnection()) {
+      abandoned.add(
+          call, call.sent, clock.millis()); // Only its stream is gone. The server may work on.
+    }
     call.sent = null;
     withdrawQuestions(call);
     if (loss.kind() == Loss.Kind.INTERRUPTED || loss.kind() == Loss.Kind.UNUSABLE_REPLY) {
@@ -278,8 +327,8 @@ final class Calls {
       fail(call, Reason.UNAVAILABLE, false, loss.cause());
     } else if (loss.kind() == Loss.Kind.UNUSABLE_REPLY) {
       fail(call, Reason.UNUSABLE_REPLY, true, loss.cause());
-    } else if (call.replayedAfter == null && isSafeToReplay(call.request)) {
-      call.replayedAfter = loss.cause();
+    } else if (!call.replayed && isSafeToReplay(call.request)) {
+      call.replayed = true;
       submit(call);
     } else {
       fail(call, Reason.DIED, true, loss.cause());
@@ -311,7 +360,7 @@ final class Calls {
       if (call.deadline > now) {
         expiry.ringBy(call.deadline);
       } else if (call.sent == null) {
-        fail(call, Reason.UNAVAILABLE, false, waitedInVain());
+        fail(call, Reason.UNAVAILABLE, false, waitedInVain(call));
       } else {
         Cause cause = timedOut(call, now);
         fail(call, Reason.TIMEOUT, abandon(call, cause.summary(), now), cause);
@@ -319,10 +368,10 @@ final class Calls {
     }
   }
 
-  private Cause waitedInVain() {
+  private Cause waitedInVain(Call call) {
     Status status = owner.status();
     String summary =
-        "it was still " + status.state() + " after " + settings.describe(Setting.WAIT_TIMEOUT);
+        "it was still " + status.state() + " after " + limit(call.patience, Setting.WAIT_TIMEOUT);
     Status.Incident last = status.lastFailure();
     if (last == null || !status.state().isFault()) {
       return Cause.of(summary);
@@ -333,10 +382,7 @@ final class Calls {
   }
 
   private Cause timedOut(Call call, long now) {
-    String limit =
-        call.timeout == settings.millis(Setting.CALL_TIMEOUT)
-            ? settings.describe(Setting.CALL_TIMEOUT)
-            : Units.duration(Duration.ofMillis(call.timeout));
+    String limit = limit(call.timeout, Setting.CALL_TIMEOUT);
     boolean renewed = now >= call.finalDeadline && call.finalDeadline > call.sentAt + call.timeout;
     String times =
         renewed
@@ -346,11 +392,18 @@ final class Calls {
     return Cause.of("it timed out with no answer in " + limit + times + ", and was told to cancel");
   }
 
+  /** Names the setting, unless the call had a limit of its own. */
+  private String limit(long millis, Setting<Duration> setting) {
+    return millis == settings.millis(setting)
+        ? settings.describe(setting)
+        : Units.duration(Duration.ofMillis(millis));
+  }
+
   /** Stops a call at the server, and returns whether the server may have had it. */
   private boolean abandon(Call call, String reason, long shieldsUntil) {
     Connection.Request sent = call.sent;
     boolean delivered = sent != null && sent.cancel(reason);
-    if (sent != null && delivered) {
+    if (sent != null && delivered && sent.isOnOpenConnection()) {
       abandoned.add(call, sent, shieldsUntil);
       notices.reached(call.caller.history(), call.process);
     }
@@ -358,16 +411,18 @@ final class Calls {
   }
 
   void fail(Call call, Reason reason, boolean mayHaveRun, Cause cause) {
-    boolean ranBefore = call.replayedAfter != null || call.roundTrips > 0;
+
     end(
         call,
-        new Outcome.Failed(reason, mayHaveRun || ranBefore, cause, owner.status(), clock.now()));
+        new Outcome.Failed(
+            reason, mayHaveRun || call.hasRunBefore(), cause, owner.status(), clock.now()));
   }
 
   /** The one place where a call ends. */
   void end(Call call, Outcome outcome) {
     if (open.remove(call)) {
 
+      lastEndedAt = clock.millis();
       withdrawQuestions(call);
       call.listener.ended(outcome);
     }

@@ -86,10 +86,12 @@ final class Connection {
 
     /** Listens again, after {@link #cancel}, for the sign that the server is done with it. */
     void awaitLateReply(Awaiter late) {
-      if (!closed) {
-        awaiter = late;
-        pending.put(id, this);
-      }
+      awaiter = late;
+      pending.put(id, this);
+    }
+
+    boolean isOnOpenConnection() {
+      return !closed;
     }
 
     boolean neverArrived() {
@@ -228,7 +230,7 @@ final class Connection {
                   new Loss(loss.kind(), Cause.of(explain(loss.cause().summary()).summary())));
               if (loss.kind() == Loss.Kind.INTERRUPTED) {
                 owner.doubted();
-              } else {
+              } else if (loss.kind() != Loss.Kind.REFUSED) {
                 owner.heard();
               }
             }

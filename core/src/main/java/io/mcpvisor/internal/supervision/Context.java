@@ -7,7 +7,8 @@ import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.time.Serial;
 
 /** What every part of one supervisor works with. */
-record Context(ServerDefinition server, Clock clock, Serial serial, Observer observer) {
+record Context(
+    ServerDefinition server, Clock clock, Serial serial, Offering offering, Observer observer) {
   Settings settings() {
     return server.settings();
   }

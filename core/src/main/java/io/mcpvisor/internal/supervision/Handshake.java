@@ -22,14 +22,9 @@ import org.jspecify.annotations.Nullable;
  * be slow to start: if it refuses {@code initialize}, its late answer to the probe counts.
  */
 final class Handshake {
-  /** What we can pass on to a client. Roots are left out: a shared server has many clients. */
-  static final Json CAPABILITIES =
-      Json.object("sampling", Json.object("tools", Json.EMPTY_OBJECT))
-          .with(
-              "elicitation", Json.object("form", Json.EMPTY_OBJECT).with("url", Json.EMPTY_OBJECT));
-
   private static final Duration PROBE_SILENCE = Duration.ofSeconds(2);
 
+  private final Offering offering;
   private final Connection connection;
   private final Consumer<Greeting> onGreeting;
   private final Consumer<String> onRefusal;
@@ -49,6 +44,7 @@ final class Handshake {
       Connection connection,
       Consumer<Greeting> onGreeting,
       Consumer<String> onRefusal) {
+    this.offering = context.offering();
     this.connection = connection;
     this.onGreeting = onGreeting;
     this.onRefusal = onRefusal;
@@ -81,7 +77,10 @@ final class Handshake {
   private void probe() {
     Message request =
         RequestMeta.add(
-            Message.of("server/discover", Json.MISSING), Revision.LATEST, CAPABILITIES, null);
+            Message.of("server/discover", Json.MISSING),
+            Revision.LATEST,
+            offering.capabilities(),
+            null);
     probe = connection.request(request, this::probeAnswered, loss -> probeAnswered(null));
   }
 
@@ -126,7 +125,7 @@ final class Handshake {
     initializeSent = true;
     Json params =
         Json.object("protocolVersion", Revision.LATEST_STATEFUL.date())
-            .with("capabilities", CAPABILITIES)
+            .with("capabilities", offering.capabilities())
             .with("clientInfo", Product.INFO);
     connection.request(
         Message.of("initialize", params),

@@ -9,10 +9,12 @@ import io.mcpvisor.internal.wire.Message;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a server's catalog across its processes, and tells the observer of real changes only. */
@@ -22,6 +24,7 @@ final class Inventory implements ListReader.Owner {
   private final Map<Listing, ListReader> readers = new EnumMap<>(Listing.class);
   private final Map<Listing, Long> ttls = new ConcurrentHashMap<>();
   private final Set<Listing> refused = EnumSet.noneOf(Listing.class);
+  private final Map<Listing, CompletableFuture<Void>> firstReadings = new EnumMap<>(Listing.class);
   private Runnable onToolsRead = () -> {};
   private volatile Catalog catalog;
 
@@ -81,6 +84,34 @@ final class Inventory implements ListReader.Owner {
     readers.values().forEach(ListReader::invalidate);
   }
 
+  /** Completes when the list has been read for the first time. */
+  void whenKnown(Listing listing, CompletableFuture<Void> known) {
+    if (catalog.knows(listing)) {
+      known.complete(null);
+    } else {
+      firstReadings
+          .computeIfAbsent(listing, unused -> new CompletableFuture<>())
+          .thenRun(() -> known.complete(null));
+    }
+  }
+
+  /** Takes what another process of the same server has listed. */
+  void remember(Catalog known) {
+    Set<Listing> differing =
+        Listing.ALL.stream()
+            .filter(listing -> !known.entries(listing).equals(catalog.entries(listing)))
+            .collect(Collectors.toSet());
+    catalog = known;
+    if (!differing.isEmpty()) {
+      onChange.accept(differing);
+    }
+  }
+
+  /** No list will ever be read again. */
+  void close() {
+    firstReadings.values().forEach(reading -> reading.complete(null));
+  }
+
   /** How long the server lets its list be cached; zero if it does not say. For any thread. */
   long ttlMillis(Listing listing) {
     return ttls.getOrDefault(listing, 0L);
@@ -133,6 +164,7 @@ final class Inventory implements ListReader.Owner {
       catalog = catalog.with(listing, entries);
       onChange.accept(differs ? Set.of(listing) : Set.of());
     }
+    Optional.ofNullable(firstReadings.remove(listing)).ifPresent(reading -> reading.complete(null));
     if (listing == Listing.TOOLS) {
       onToolsRead.run();
     }

@@ -9,7 +9,9 @@ import io.mcpvisor.internal.wire.RequestMeta;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +25,7 @@ final class Listen {
   private final Set<String> uris;
   private final Runnable onGap;
   private final Alarm retry;
-  private final List<Runnable> awaitingAcknowledgement = new ArrayList<>();
+  private final List<Consumer<Optional<Message>>> awaitingAcknowledgement = new ArrayList<>();
 
   /** The newest request, and the one that serves until that is acknowledged. */
   private Connection.@Nullable Request latest;
@@ -39,11 +41,11 @@ final class Listen {
     this.peer = peer;
     this.uris = uris;
     this.onGap = onGap;
-    this.retry = context.alarm(() -> renew(() -> {}));
+    this.retry = context.alarm(() -> renew(refusal -> {}));
   }
 
   /** A filter cannot be changed, so a new request takes over from the old one. */
-  void renew(Runnable whenAcknowledged) {
+  void renew(Consumer<Optional<Message>> onAnswer) {
     Json filter = Json.EMPTY_OBJECT;
     for (Listing listing : Listing.ALL) {
       if (peer.greeting().offers(listing.capability(), "listChanged")) {
@@ -55,7 +57,7 @@ final class Listen {
     if (latest != acknowledged) {
       cancel(latest);
     }
-    awaitingAcknowledgement.add(whenAcknowledged);
+    awaitingAcknowledgement.add(onAnswer);
     openedAt = context.clock().millis();
     if (filter.fields().isEmpty()) {
       latest = null;
@@ -67,8 +69,8 @@ final class Listen {
         peer.request(
             "subscriptions/listen",
             Json.object("notifications", filter),
-            reply -> ended(id, reply.errorCode() != ErrorCode.METHOD_NOT_FOUND),
-            loss -> ended(id, true));
+            reply -> ended(id, Optional.of(reply).filter(Message::isError)),
+            loss -> ended(id, Optional.empty()));
   }
 
   void notified(Message notification) {
@@ -77,7 +79,7 @@ final class Listen {
     } else if (notification.is("notifications/cancelled")
         && Connection.number(notification.params().get("requestId")) == latest.id) {
       latest.forget();
-      ended(latest.id, true);
+      ended(latest.id, Optional.empty());
     } else if (notification.is("notifications/subscriptions/acknowledged")
         && Connection.number(notification.meta().get(RequestMeta.SUBSCRIPTION)) == latest.id) {
       takeOver();
@@ -100,20 +102,32 @@ final class Listen {
       cancel(acknowledged);
     }
     acknowledged = latest;
-    awaitingAcknowledgement.forEach(Runnable::run);
-    awaitingAcknowledgement.clear();
+    answer(Optional.empty());
   }
 
-  private void ended(long id, boolean worthRetrying) {
-    if (latest != null && latest.id == id) {
-      latest = null;
-      takeOver();
+  private void answer(Optional<Message> refusal) {
+    List<Consumer<Optional<Message>>> waiting = List.copyOf(awaitingAcknowledgement);
+    awaitingAcknowledgement.clear();
+    waiting.forEach(each -> each.accept(refusal));
+  }
+
+  private void ended(long id, Optional<Message> refusal) {
+    if (acknowledged != null && acknowledged.id == id) {
+      acknowledged = null;
       hadGap = true;
-      if (worthRetrying) {
-        pause = context.clock().millis() - openedAt > LONGEST_PAUSE_MILLIS ? 0 : pause;
-        retry.ringIn(Duration.ofMillis(pause));
-        pause = Math.min(2 * pause + 500, LONGEST_PAUSE_MILLIS);
-      }
+    }
+    if (latest == null || latest.id != id) {
+      return;
+    }
+    // A request that failed leaves the one that serves in its place.
+    latest = acknowledged;
+    hadGap |= acknowledged == null;
+    answer(refusal);
+    if (refusal.isEmpty()
+        || (acknowledged == null && refusal.get().errorCode() != ErrorCode.METHOD_NOT_FOUND)) {
+      pause = context.clock().millis() - openedAt > LONGEST_PAUSE_MILLIS ? 0 : pause;
+      retry.ringIn(Duration.ofMillis(pause));
+      pause = Math.min(2 * pause + 500, LONGEST_PAUSE_MILLIS);
     }
   }
 

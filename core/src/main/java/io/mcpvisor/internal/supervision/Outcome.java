@@ -17,10 +17,16 @@ public sealed interface Outcome {
    *
    * @param stateLost whether this is the caller's first tool result since the server restarted
    */
-  record Answered(Message reply, boolean stateLost) implements Outcome {}
+  record Answered(Message reply, boolean stateLost) implements Outcome {
+    public static String restartNotice(String server) {
+      return "[mcpvisor] MCP server "
+          + Text.quoted(server)
+          + " has restarted since your earlier calls. Its state was lost: open pages, sessions and transactions are gone.";
+    }
+  }
 
   /** The caller gave up. */
-  record Cancelled() implements Outcome {}
+  record Cancelled(boolean mayHaveRun) implements Outcome {}
 
   /**
    * No reply will come.
@@ -44,9 +50,22 @@ public sealed interface Outcome {
           mayHaveRun
               ? ". The call may have run, so check its effect before you repeat it. "
               : ". The call was not sent, so it is safe to repeat. ";
-      String stderr =
-          cause.stderr().isEmpty() ? "" : "\n\nThe end of its stderr:\n" + cause.stderr();
-      return what + cause.summary() + effect + next() + stderr;
+      return what + cause.summary() + effect + next() + cause.lastWords();
+    }
+
+    /** The same where no call was made. */
+    public String describeOutage() {
+      return "MCP server "
+          + Text.quoted(server.name())
+          + " is not available: "
+          + cause.summary()
+          + ". "
+          + next()
+          + cause.lastWords();
+    }
+
+    public Failed named(String name) {
+      return new Failed(reason, mayHaveRun, cause, server.named(name), at);
     }
 
     public Json toJson() {
@@ -74,8 +93,8 @@ public sealed interface Outcome {
         case READY -> "The server is still running.";
         case UNRESPONSIVE ->
             "The server answers no probes, and unless restarts are off, is replaced once no call can be keeping it busy.";
-        case DISABLED, INVALID -> "The server stays off until its settings change.";
-        case IDLE -> "The server has been stopped.";
+        case DISABLED, INVALID -> "The server stays off until that is changed.";
+        case IDLE -> "It takes no more calls from here.";
         default -> "The server stays down until someone restarts it.";
       };
     }

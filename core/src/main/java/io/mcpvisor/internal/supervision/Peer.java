@@ -8,7 +8,7 @@ import io.mcpvisor.internal.wire.RequestMeta;
 import java.util.function.Consumer;
 
 /** A connection whose handshake is done. It words each request as the server's revision wants. */
-record Peer(Connection connection, Greeting greeting) {
+record Peer(Connection connection, Greeting greeting, Offering offering) {
   boolean isStateless() {
     return greeting.revision().isStateless();
   }
@@ -18,7 +18,7 @@ record Peer(Connection connection, Greeting greeting) {
       String method, Json params, Consumer<Message> onReply, Consumer<Loss> onLoss) {
     Message request = Message.of(method, params);
     if (isStateless()) {
-      request = RequestMeta.add(request, greeting.revision(), Handshake.CAPABILITIES, null);
+      request = RequestMeta.add(request, greeting.revision(), offering.capabilities(), null);
     }
     return connection.request(request, onReply, onLoss);
   }
@@ -28,10 +28,9 @@ record Peer(Connection connection, Greeting greeting) {
     if (!isStateless()) {
       return connection.request(RequestMeta.remove(request), awaiter);
     }
-    Json capabilities =
-        Json.object("sampling", caller.capabilities().get("sampling"))
-            .with("elicitation", caller.capabilities().get("elicitation"));
     return connection.request(
-        RequestMeta.add(request, greeting.revision(), capabilities, caller.logLevel()), awaiter);
+        RequestMeta.add(
+            request, greeting.revision(), offering.capabilities(caller), caller.logLevel()),
+        awaiter);
   }
 }

@@ -2,14 +2,12 @@ package io.mcpvisor.internal.supervision;
 
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Setting;
-import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** Answers one process's requests, or passes each to the caller whose call caused it. */
 final class Questions {
@@ -25,13 +23,9 @@ final class Questions {
   }
 
   void take(Message request, long relatedRequest) {
-    if (request.is("ping")) {
-      connection.send(Message.result(request.id(), Json.EMPTY_OBJECT));
-    } else if (!request.is("sampling/createMessage") && !request.is("elicitation/create")) {
-      refuse(
-          request,
-          ErrorCode.METHOD_NOT_FOUND,
-          "Method not found: " + Text.quoted(request.method()));
+    Message own = context.offering().answer(request);
+    if (own != null) {
+      connection.send(own);
     } else if (open.size() >= context.settings().get(Setting.MAX_CALLS)) {
       refuse(
           request,
@@ -40,7 +34,7 @@ final class Questions {
               + context.settings().describe(Setting.MAX_CALLS)
               + ".");
     } else if (!open.containsKey(request.id())) {
-      passOn(request, calls.causeOf(relatedRequest));
+      passOn(request, calls.suspectsOf(relatedRequest));
     }
   }
 
@@ -56,30 +50,66 @@ final class Questions {
     List.copyOf(open.keySet()).forEach(this::withdraw);
   }
 
-  private void passOn(Message request, @Nullable Call call) {
-    if (call == null) {
+  /**
+   * Asks by way of the latest call. If that one ends first, it was not the cause, so another takes
+   * over.
+   */
+  private void passOn(Message request, List<Call> suspects) {
+    if (suspects.isEmpty()) {
       refuse(
           request,
           ErrorCode.INTERNAL_ERROR,
-          "mcpvisor cannot tell which client this request is for: no client, or more than one, has a call open on this shared server. Try the call again.");
+          "mcpvisor cannot tell which client this request is for: no client, or more than one, has a call open on this server. Try the call again.");
       return;
     }
+    Call call = suspects.get(suspects.size() - 1);
     CompletableFuture<Message> answer = calls.ask(call, request);
     open.put(request.id(), answer);
     answer.whenComplete(
-        (reply, cancelled) -> context.serial().execute(() -> answered(request, answer, reply)));
+        (reply, cancelled) ->
+            context
+                .serial()
+                .execute(
+                    () -> {
+                      if (!open.remove(request.id(), answer)) {
+                        return;
+                      } else if (reply != null) {
+                        connection.send(reply.withId(request.id()));
+                        return;
+                      }
+                      // A call that was cancelled, and not answered, may well have been the cause.
+                      List<Call> others =
+                          suspects.stream()
+                              .filter(
+                                  other ->
+                                      call.sent == null && other != call && calls.isRunning(other))
+                              .toList();
+                      if (others.isEmpty()) {
+                        refuse(
+                            request,
+                            ErrorCode.INTERNAL_ERROR,
+                            "The call that caused this request has ended.");
+                      } else {
+                        passOn(request, others);
+                      }
+                    }));
   }
 
-  private void answered(
-      Message request, CompletableFuture<Message> answer, @Nullable Message reply) {
-    if (!open.remove(request.id(), answer)) {
-      return;
+  /**
+   * Takes a log message, or the news that a visit to a URL is over. Returns whether a client got
+   * it.
+   */
+  boolean tell(Message notification, long relatedRequest) {
+    List<Call> suspects = calls.suspectsOf(relatedRequest);
+    Call call = suspects.isEmpty() ? null : suspects.get(suspects.size() - 1);
+    CallListener listener =
+        notification.is("notifications/message")
+            ? (call == null || call.caller.logLevel() == null ? null : call.listener)
+            : calls.visitor(notification.params().get("elicitationId").text());
+    if (listener != null) {
+      listener.notified(notification);
     }
-    if (reply == null) {
-      refuse(request, ErrorCode.INTERNAL_ERROR, "The call that caused this request has ended.");
-    } else {
-      connection.send(reply.withId(request.id()));
-    }
+    return listener != null;
   }
 
   private void refuse(Message request, int code, String why) {

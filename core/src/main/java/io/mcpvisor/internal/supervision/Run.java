@@ -84,6 +84,12 @@ final class Run implements Connection.Owner {
     return requireNonNull(peer);
   }
 
+  void rootsChanged() {
+    if (peer != null && !peer.isStateless() && !isEnding()) {
+      connection.send(Message.of("notifications/roots/list_changed", Json.MISSING));
+    }
+  }
+
   boolean isEnding() {
     return endedBy != null;
   }
@@ -124,10 +130,7 @@ final class Run implements Connection.Owner {
       questions.withdraw(message.params().get("requestId"));
     } else if (message.is("notifications/message")
         || message.is("notifications/elicitation/complete")) {
-      Call call = calls.causeOf(relatedRequest);
-      if (call != null) {
-        call.listener.notified(message);
-      } else {
+      if (!questions.tell(message, relatedRequest)) {
         context
             .observer()
             .printed(context.server().name(), explain("(log) " + message.params()).summary());
@@ -185,7 +188,7 @@ final class Run implements Connection.Owner {
   }
 
   private void greeted(Greeting greeting) {
-    peer = new Peer(connection, greeting);
+    peer = new Peer(connection, greeting, context.offering());
     owner.greeted(greeting.revision());
     liveness = new Liveness(context, peer, calls::shieldUntil, owner);
     liveness.start();

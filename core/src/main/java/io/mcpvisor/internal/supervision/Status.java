@@ -24,6 +24,11 @@ public record Status(
   /** Something that went wrong, and when. */
   public record Incident(Instant at, Cause cause) {}
 
+  /** Under the name that one of those who share it has given it. */
+  public Status named(String other) {
+    return new Status(other, state, since, pid, restarts, lastFailure, attempting, nextAttempt);
+  }
+
   /** Whether it is up or on its way up, so that waiting for it makes sense. */
   public boolean isExpected() {
     return state == ServerState.READY || attempting;

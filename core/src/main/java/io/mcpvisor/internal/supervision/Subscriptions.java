@@ -1,15 +1,20 @@
 package io.mcpvisor.internal.supervision;
 
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Loss;
 import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.time.Alarm;
 import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.LogLevel;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.RequestMeta;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -22,7 +27,11 @@ import org.jspecify.annotations.Nullable;
  * some level up. It outlives the server's processes, and sets each new one up again.
  */
 final class Subscriptions {
+  private static final long RETRY_MILLIS = 2000;
+
   private final Context context;
+  private final Set<String> lost = new HashSet<>();
+  private final Alarm retry;
   private final Inventory inventory;
   private final Map<String, Set<Consumer<Message>>> byUri = new LinkedHashMap<>();
   private final Map<Object, String> logLevels = new HashMap<>();
@@ -32,23 +41,29 @@ final class Subscriptions {
   Subscriptions(Context context, Inventory inventory) {
     this.context = context;
     this.inventory = inventory;
+    this.retry = context.alarm(() -> repeat(lost));
   }
 
   void attach(Peer greeted) {
     peer = greeted;
     if (greeted.isStateless()) {
       listen = new Listen(context, greeted, byUri.keySet(), inventory::invalidateAll);
-      listen.renew(() -> {});
+      listen.renew(refusal -> {});
     } else {
-      byUri.keySet().forEach(uri -> sendSubscribe(greeted, uri, refusal -> {}));
+      repeat(byUri.keySet());
       sendLogLevel();
     }
+  }
+
+  boolean hasAny() {
+    return !byUri.isEmpty();
   }
 
   void detach() {
     if (listen != null) {
       listen.stop();
     }
+    retry.clear();
     peer = null;
     listen = null;
   }
@@ -77,18 +92,15 @@ final class Subscriptions {
                 context.settings().millis(Setting.LIST_TIMEOUT),
                 () -> done.complete(Optional.empty()));
     done.thenRun(patience::cancel);
+    Consumer<Optional<Message>> onAnswer =
+        refusal -> {
+          refusal.ifPresent(error -> byUri.remove(uri));
+          done.complete(refusal);
+        };
     if (listen != null) {
-      listen.renew(() -> done.complete(Optional.empty()));
+      listen.renew(onAnswer);
     } else {
-      sendSubscribe(
-          peer,
-          uri,
-          refusal -> {
-            if (refusal.isPresent()) {
-              byUri.remove(uri);
-            }
-            done.complete(refusal);
-          });
+      sendSubscribe(peer, uri, onAnswer);
     }
   }
 
@@ -99,9 +111,14 @@ final class Subscriptions {
     }
     byUri.remove(uri);
     if (listen != null) {
-      listen.renew(() -> {});
+      listen.renew(refusal -> {});
     } else if (peer != null) {
-      peer.request("resources/unsubscribe", Json.object("uri", uri), reply -> {}, loss -> {});
+      // Over HTTP a later subscribe can overtake this.
+      peer.request(
+          "resources/unsubscribe",
+          Json.object("uri", uri),
+          reply -> repeat(List.of(uri)),
+          loss -> {});
     }
   }
 
@@ -145,7 +162,23 @@ final class Subscriptions {
           inventory.noteRefusal("resources/subscribe", reply);
           then.accept(Optional.of(reply).filter(Message::isError));
         },
-        loss -> then.accept(Optional.empty()));
+        loss -> {
+          if (peer != null && loss.kind() != Loss.Kind.REFUSED) {
+            lost.add(uri);
+            retry.ringBy(context.clock().millis() + RETRY_MILLIS);
+          }
+          then.accept(Optional.empty());
+        });
+  }
+
+  /** Subscribes again to those of these that are still wanted. */
+  private void repeat(Collection<String> uris) {
+    Peer to = peer;
+    if (to != null) {
+      List<String> wanted = uris.stream().filter(byUri::containsKey).toList();
+      lost.removeAll(List.copyOf(uris));
+      wanted.forEach(uri -> sendSubscribe(to, uri, refusal -> {}));
+    }
   }
 
   private void sendLogLevel() {

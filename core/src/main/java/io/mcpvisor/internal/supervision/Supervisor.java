@@ -14,6 +14,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.settings.Endpoint;
@@ -47,6 +48,7 @@ public final class Supervisor {
   private final Subscriptions subscriptions;
   private final Alarm retry;
   private final Alarm startDeadline;
+  private final Alarm idleCheck;
   private final Events events = new Events();
   private final List<CompletableFuture<Status>> awaitingStart = new ArrayList<>();
   private final CompletableFuture<Void> allGone = new CompletableFuture<>();
@@ -62,6 +64,9 @@ public final class Supervisor {
 
   /** Whether a start is under way, or waits for the last process to go. */
   private boolean attempting;
+
+  /** Processes of other supervisors that must be gone before ours may start. */
+  private int predecessors;
 
   /** What the server spoke last, so that a restart need not find out again. */
   private @Nullable Revision revision;
@@ -84,7 +89,7 @@ public final class Supervisor {
                 observer.warned(
                     server.name(),
                     "internal error: " + bug + " at " + List.of(bug.getStackTrace())));
-    this.context = new Context(server, clock, serial, observer);
+    this.context = new Context(server, clock, serial, new Offering(), observer);
     this.launcher = launcher;
     this.policy = new RestartPolicy(server.settings(), clock, random);
     this.inventory = new Inventory(context, saved, lists -> observer.catalogChanged(this, lists));
@@ -92,6 +97,7 @@ public final class Supervisor {
     this.calls = new Calls(context, inventory, events);
     this.retry = context.alarm(this::attempt);
     this.startDeadline = context.alarm(this::startTimedOut);
+    this.idleCheck = context.alarm(this::stopIfIdle);
     this.revision = saved.greeting() == null ? null : saved.greeting().revision();
     this.since = clock.now();
     this.state = server.settings().get(Setting.DISABLED) ? DISABLED : IDLE;
@@ -130,9 +136,49 @@ public final class Supervisor {
         });
   }
 
-  /** Does what a call would for a server that is down: starts it, if its policy allows. */
-  public void wake() {
-    execute(events::demand);
+  /** Like {@link #start}, but as for a call: also if it is down, as far as its policy allows. */
+  public CompletableFuture<Status> wake() {
+    return afterStart(events::demand);
+  }
+
+  /** Holds back its next process until another's is gone, so that there are never two copies. */
+  public void startAfter(CompletableFuture<?> predecessorGone) {
+    execute(() -> predecessors++);
+    // On the timer's thread: the future completes under the other supervisor's lock.
+    predecessorGone.thenRun(
+        () ->
+            context
+                .clock()
+                .schedule(
+                    0,
+                    () ->
+                        execute(
+                            () -> {
+                              predecessors--;
+                              launchIfDue();
+                            })));
+  }
+
+  /** Sets the roots of a server that is not shared; missing for none. */
+  public void setRoots(Json roots) {
+    execute(
+        () -> {
+          if (context.offering().setRoots(roots) && run != null) {
+            run.rootsChanged();
+          }
+        });
+  }
+
+  /** Takes the catalog of another process of the same server, for one that never runs itself. */
+  public void remember(Catalog catalog) {
+    execute(() -> inventory.remember(catalog));
+  }
+
+  /** Completes when a list has been read for the first time, or never will be. */
+  public CompletableFuture<Void> whenKnown(Listing listing) {
+    CompletableFuture<Void> known = new CompletableFuture<>();
+    execute(() -> inventory.whenKnown(listing, known));
+    return known;
   }
 
   /** Replaces the process whatever its state, and completes when that has succeeded or failed. */
@@ -155,14 +201,21 @@ public final class Supervisor {
    * Sends a request, now or when the server is ready. The listener may hear the outcome before this
    * returns.
    *
-   * @param timeout null for the server's own setting
+   * @param timeout null for the server's own settings; it also bounds the wait to be sent
    */
   public Call call(
       Message request, Caller caller, @Nullable Duration timeout, CallListener listener) {
     Duration limit = requireNonNullElse(timeout, context.settings().get(Setting.CALL_TIMEOUT));
+    Duration wait = context.settings().get(Setting.WAIT_TIMEOUT);
+    Duration patience = timeout != null && timeout.compareTo(wait) < 0 ? timeout : wait;
     Call call =
         new Call(
-            request, caller, listener, limit, cancelled -> execute(() -> calls.cancel(cancelled)));
+            request,
+            caller,
+            listener,
+            limit,
+            patience,
+            cancelled -> execute(() -> calls.cancel(cancelled)));
     execute(() -> calls.add(call));
     return call;
   }
@@ -214,6 +267,7 @@ public final class Supervisor {
           nextAttempt = null;
           settle(state == DISABLED || state == INVALID ? state : IDLE, cause);
           calls.failWaiting(cause);
+          inventory.close();
           if (run == null) {
             events.gone();
           }
@@ -252,23 +306,38 @@ public final class Supervisor {
     retry.clear();
     startDeadline.ringIn(context.settings().get(Setting.START_TIMEOUT));
     changeState(waitingIn, cause);
-    if (run == null) {
-      launch();
+    launchIfDue();
+  }
+
+  private void launchIfDue() {
+    if (attempting && run == null && predecessors == 0) {
+      run = new Run(context, launcher, revision, calls, inventory, subscriptions, events);
     }
   }
 
-  private void launch() {
-    run = new Run(context, launcher, revision, calls, inventory, subscriptions, events);
+  private void stopIfIdle() {
+    Duration timeout = context.settings().get(Setting.IDLE_TIMEOUT);
+    long idleAt =
+        (subscriptions.hasAny() ? context.clock().millis() : calls.lastUsedAt())
+            + timeout.toMillis();
+    if (idleAt > context.clock().millis()) {
+      idleCheck.ringAt(idleAt);
+    } else {
+      Cause cause =
+          Cause.of("it had no call for " + context.settings().describe(Setting.IDLE_TIMEOUT));
+      requireNonNull(run).end(cause, true);
+      changeState(IDLE, cause);
+    }
   }
 
   private void startTimedOut() {
-    Run current = requireNonNull(run);
+    Run current = run;
     String limit = context.settings().describe(Setting.START_TIMEOUT);
-    Cause cause =
-        current.explain(
-            current.isEnding()
-                ? "its last process was not gone after " + limit
-                : "it was not ready after " + limit);
+    if (current == null || current.isEnding()) {
+      fail(Cause.of("its last process was not gone after " + limit));
+      return;
+    }
+    Cause cause = current.explain("it was not ready after " + limit);
     current.end(cause, false);
     if (current.probeIsSuspect()) {
       revision = Revision.LATEST_STATEFUL;
@@ -321,8 +390,13 @@ public final class Supervisor {
     }
     if (next == READY) {
       policy.becameReady();
+      Duration idleTimeout = context.settings().get(Setting.IDLE_TIMEOUT);
+      if (!idleTimeout.isZero()) {
+        idleCheck.ringIn(idleTimeout);
+      }
     } else if (previous == READY) {
       policy.leftReady();
+      idleCheck.clear();
     }
     state = next;
     since = context.clock().now();
@@ -372,6 +446,7 @@ public final class Supervisor {
     @Override
     public void greeted(Revision spoken) {
       revision = spoken;
+      retryAfter(Duration.ZERO); // Whatever it asked for before, it has let us in.
     }
 
     @Override
@@ -416,8 +491,8 @@ public final class Supervisor {
       if (closedBy != null) {
         calls.failAll(closedBy);
         allGone.complete(null);
-      } else if (attempting) {
-        launch();
+      } else {
+        launchIfDue();
       }
     }
 

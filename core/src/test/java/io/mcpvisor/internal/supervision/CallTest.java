@@ -139,7 +139,7 @@ class CallTest extends Bench {
     progress();
     server.current().answer(server.current().lastCall());
     assertThat(server.received("notifications/cancelled")).hasSize(1);
-    assertThat(heard.outcomes).containsExactly(new Outcome.Cancelled());
+    assertThat(heard.outcomes).containsExactly(new Outcome.Cancelled(true));
     assertThat(heard.notifications).isEmpty();
   }
 

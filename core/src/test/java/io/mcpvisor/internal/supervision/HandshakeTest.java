@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.RequestMeta;
 import io.mcpvisor.internal.wire.Revision;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
@@ -129,6 +132,31 @@ class HandshakeTest extends Bench {
         .last()
         .extracting(listen -> listen.params().get("notifications"))
         .isEqualTo(json("{'toolsListChanged':true,'resourceSubscriptions':['a://b']}"));
+  }
+
+  @Test
+  void aSubscriptionThatIsRefusedCostsTheOthersNothing() {
+    becomeNew();
+    start();
+    server
+        .current()
+        .say(
+            Message.of("notifications/subscriptions/acknowledged", Json.MISSING)
+                .withMeta(
+                    RequestMeta.SUBSCRIPTION, server.received("subscriptions/listen").get(0).id()));
+    CompletableFuture<Optional<Message>> refusal = supervisor.subscribe("bad://uri", update -> {});
+    settle();
+    server
+        .current()
+        .say(
+            Message.error(
+                server.received("subscriptions/listen").get(1).id(),
+                ErrorCode.INVALID_PARAMS,
+                "No"));
+    clock.advance(MINUTE);
+    assertThat(refusal.getNow(null)).isPresent();
+    assertThat(server.received("subscriptions/listen")).hasSize(2);
+    assertThat(server.received("notifications/cancelled")).isEmpty();
   }
 
   @Test

@@ -3,6 +3,9 @@ package io.mcpvisor.internal.supervision;
 import static io.mcpvisor.internal.json.JsonText.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.link.Loss;
 import io.mcpvisor.internal.wire.Message;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -55,6 +58,51 @@ class QuestionTest extends Bench {
     server.current().say(LOG);
     assertThat(answerCodes()).containsExactly(-32603L);
     assertThat(calls).allMatch(heard -> heard.questions.isEmpty() && heard.notifications.isEmpty());
+  }
+
+  @Test
+  void isRefusedJustAfterAnotherSessionsStreamWasCut() {
+    call(alice, "write");
+    server
+        .current()
+        .events
+        .lost(
+            server.current().lastCall().id().asLong(0),
+            new Loss(Loss.Kind.INTERRUPTED, Cause.of("cut")));
+    Heard other = call(bob, "write");
+    server.current().say(SAMPLE);
+    assertThat(other.questions).isEmpty();
+  }
+
+  @Test
+  void movesToTheSessionsOtherCallIfItsOwnIsAnsweredFirst() {
+    Heard asking = call("write");
+    call("write");
+    server.current().say(SAMPLE);
+    server.current().answer(server.current().lastCall());
+    assertThat(asking.questions).singleElement().matches(question -> !question.isDone());
+    assertThat(answerCodes()).isEmpty();
+  }
+
+  @Test
+  void theEndOfAVisitIsToldOnlyToWhoWasSentOnIt() {
+    Heard visitor = call(alice, "write");
+    server
+        .current()
+        .say(
+            Message.error(
+                server.current().lastCall().id(),
+                -32042,
+                "Log in",
+                Json.object("elicitations", List.of(Json.object("elicitationId", "e")))));
+    Heard other = call(bob, "write");
+    server
+        .current()
+        .say(
+            message(
+                "'method':'notifications/elicitation/complete','params':{'elicitationId':'e'}"));
+    assertThat(visitor.notifications).hasSize(1);
+    assertThat(other.notifications).isEmpty();
   }
 
   @Test

@@ -56,6 +56,21 @@ class RemoteTest extends Bench {
   }
 
   @Test
+  void aSubscriptionThatWasLostOnTheWayIsSentAgain() {
+    server.methods.put("resources/subscribe", request -> null);
+    supervisor.subscribe("a://b", update -> {});
+    settle();
+    server
+        .current()
+        .events
+        .lost(
+            server.received("resources/subscribe").get(0).id().asLong(0),
+            new Loss(Loss.Kind.UNDELIVERED, Cause.of("429")));
+    clock.advance(3 * SECOND);
+    assertThat(server.received("resources/subscribe")).hasSize(2);
+  }
+
+  @Test
   void needsAuthIsNotRetriedUntilSomeoneAsks() {
     server.current().events.unauthorized();
     server.current().die();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.Setting;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -180,6 +181,35 @@ class RestartTest extends Bench {
     clock.advance(MINUTE);
     assertThat(server.lives).isEmpty();
     callAndAnswer(alice);
+  }
+
+  @Test
+  void anUnusedServerStopsAndComesBackWithTheNextCall() {
+    set(Setting.IDLE_TIMEOUT, Duration.ofMinutes(1));
+    start();
+    call("write");
+    clock.advance(4 * MINUTE);
+    server.current().answer(server.current().lastCall());
+    clock.advance(MINUTE - 1);
+    assertThat(state()).isEqualTo(ServerState.READY);
+    clock.advance(60 * MINUTE);
+    assertThat(server.lives).singleElement().matches(life -> life.gone && life.stoppedGently);
+    assertThat(callAndAnswer(alice).stateLost()).isTrue();
+    assertThat(path()).endsWith("ready>idle", "idle>starting", "starting>ready");
+    assertThat(supervisor.status().restarts()).isZero();
+  }
+
+  @Test
+  void aSuccessorWaitsForItsPredecessor() {
+    create();
+    CompletableFuture<Void> gone = new CompletableFuture<>();
+    supervisor.startAfter(gone);
+    call("write");
+    clock.advance(10 * SECOND);
+    assertThat(server.lives).isEmpty();
+    gone.complete(null);
+    settle();
+    assertThat(server.received("tools/call")).hasSize(1);
   }
 
   @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.wire.Message;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,6 +31,7 @@ class SupervisorPropertyTest extends Bench {
     Random random = new Random(seed);
     set(Setting.MAX_RESTARTS, random.nextInt(4) == 0 ? 3 : 0);
     set(Setting.MAX_CALLS, 12);
+    set(Setting.IDLE_TIMEOUT, Duration.ofSeconds(random.nextInt(3)));
     server.onLaunch =
         launched ->
             server.lives.stream()

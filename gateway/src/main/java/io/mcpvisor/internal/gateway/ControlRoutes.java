@@ -6,11 +6,12 @@ import static java.util.Objects.requireNonNullElse;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.scope.Mount;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.supervision.Status;
-import io.mcpvisor.internal.supervision.Supervisor;
 import java.security.MessageDigest;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Executor;
 
 /** What the command line asks of a running gateway. Only the owner of the home has the token. */
@@ -54,7 +55,7 @@ final class ControlRoutes {
   }
 
   private void restart(Exchange exchange) {
-    Supervisor server =
+    Mount server =
         exchange.allow("POST")
             ? servers.named(requireNonNullElse(exchange.query("server"), ""), exchange)
             : null;
@@ -65,16 +66,18 @@ final class ControlRoutes {
     }
   }
 
-  private static Json describe(Supervisor server, Status status) {
+  private static Json describe(Mount server, Status status) {
     Status.Incident failure = status.lastFailure();
     return HealthRoutes.describe(status)
         .with("pid", Json.of(status.pid()))
         .with(
             "lastFailure",
             failure == null ? Json.NULL : failure.cause().toJson().with("at", failure.at()))
+        .with("scope", server.settings().get(Setting.SCOPE).name().toLowerCase(Locale.ROOT))
+        .with("processes", server.processes())
         .with("attempting", status.attempting())
         .with("nextAttempt", Json.of(status.nextAttempt()))
-        .with("optional", server.definition().settings().get(Setting.OPTIONAL))
-        .with("tools", server.catalog().entries(Listing.TOOLS).size());
+        .with("optional", server.settings().get(Setting.OPTIONAL))
+        .with("tools", server.front().catalog().entries(Listing.TOOLS).size());
   }
 }

@@ -13,6 +13,8 @@ import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.MergedView;
 import io.mcpvisor.internal.routing.SingleView;
 import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.scope.Mount;
+import io.mcpvisor.internal.scope.Tenancies;
 import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.supervision.Supervisor;
@@ -35,6 +37,7 @@ final class Front {
   private final LocalOnly guard = new LocalOnly();
   private final Sessions sessions;
   private final View merged;
+  private final Tenancies tenancies;
   private final Latecomers latecomers;
   private final Dispatcher dispatcher;
   private final StreamableHttp streamable;
@@ -51,9 +54,10 @@ final class Front {
       Log log) {
     this.log = log;
     this.sessions = sessions;
-    this.merged = new MergedView(servers.all());
+    this.merged = new MergedView(servers.all().stream().map(Mount::front).toList());
+    this.tenancies = new Tenancies(servers.byName(), sessions);
     this.latecomers = new Latecomers(loop, loop);
-    this.dispatcher = new Dispatcher(loop, loop, limits, budget, latecomers);
+    this.dispatcher = new Dispatcher(loop, loop, limits, budget, latecomers, tenancies);
     this.servers = servers;
     this.sse = new HttpWithSse(sessions, dispatcher, limits);
     this.streamable = new StreamableHttp(sessions, dispatcher, limits, loop);
@@ -79,11 +83,12 @@ final class Front {
   }
 
   void catalogChanged(Supervisor server, Set<Listing> lists) {
+    tenancies.catalogChanged(server, lists);
     for (Listing listing : lists) {
       merged.invalidate(listing);
       dispatcher.announce(server, listing);
       sessions.all().stream()
-          .filter(session -> session.sees(server))
+          .filter(session -> tenancies.isServedBy(session, server))
           .forEach(session -> session.announce(listing.changeNotification()));
     }
     latecomers.recheck();
@@ -101,9 +106,9 @@ final class Front {
   /** Null if the path names a server that there is not; the exchange has then been refused. */
   private @Nullable View viewAt(String path, Exchange exchange) {
     int name = path.indexOf(ONE_SERVER);
-    Supervisor server =
+    Mount server =
         name < 0 ? null : servers.named(path.substring(name + ONE_SERVER.length()), exchange);
-    return name < 0 ? merged : server == null ? null : new SingleView(server);
+    return name < 0 ? merged : server == null ? null : new SingleView(server.front());
   }
 
   private void route(Exchange exchange, String path) throws Sessions.Full {

@@ -15,12 +15,12 @@ import io.mcpvisor.internal.http.HttpServer;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.scope.Mount;
 import io.mcpvisor.internal.session.ClosedSessions;
 import io.mcpvisor.internal.session.SessionIds;
 import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
-import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.wire.Product;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -54,7 +54,7 @@ public final class Gateway implements AutoCloseable {
     saver = new Saver(log::warn);
     SavedCatalogs catalogs = new SavedCatalogs(home, saver, log::warn);
     ServerNews news = new ServerNews(log, catalogs);
-    pool = new Pool(config.gateway(), environment, news);
+    pool = new Pool(config.gateway(), environment);
     log.say(
         "mcpvisor "
             + Product.VERSION
@@ -67,7 +67,7 @@ public final class Gateway implements AutoCloseable {
     config.warnings().forEach(log::warn);
 
     // The servers start first, so that they load while Netty does.
-    Servers servers = startServers(catalogs);
+    Servers servers = startServers(catalogs, news);
     loop = new EventLoop();
     Sessions sessions =
         new Sessions(
@@ -144,12 +144,11 @@ public final class Gateway implements AutoCloseable {
     return address;
   }
 
-  private Servers startServers(SavedCatalogs catalogs) {
-    Map<String, Supervisor> byName = new LinkedHashMap<>();
+  private Servers startServers(SavedCatalogs catalogs, ServerNews news) {
+    Map<String, Mount> byName = new LinkedHashMap<>();
     for (ServerDefinition definition : config.servers()) {
-      Supervisor server = pool.add(definition, catalogs.load(definition));
+      Mount server = new Mount(definition, pool, catalogs, news);
       byName.put(definition.name(), server);
-      server.start();
       if (server.status().state() == ServerState.INVALID) {
         log.about(
             server.name(),

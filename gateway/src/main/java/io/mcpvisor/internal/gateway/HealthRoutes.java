@@ -3,9 +3,9 @@ package io.mcpvisor.internal.gateway;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.scope.Mount;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.supervision.Status;
-import io.mcpvisor.internal.supervision.Supervisor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -32,7 +32,7 @@ final class HealthRoutes {
     if (path.equals("/health/live")) {
       exchange.respond(200, Json.object("status", "alive"));
     } else if (path.startsWith(ONE_SERVER)) {
-      Supervisor server = servers.named(path.substring(ONE_SERVER.length()), exchange);
+      Mount server = servers.named(path.substring(ONE_SERVER.length()), exchange);
       if (server != null) {
         Status status = server.status();
         exchange.respond(isWell(status) ? 200 : 503, describe(status));
@@ -46,10 +46,10 @@ final class HealthRoutes {
   private void overview(Exchange exchange, boolean asVerdict) {
     List<Json> all = new ArrayList<>();
     List<Json> holdingUp = new ArrayList<>();
-    for (Supervisor server : servers.all()) {
+    for (Mount server : servers.all()) {
       Status status = server.status();
       all.add(describe(status));
-      if (!isWell(status) && !server.definition().settings().get(Setting.OPTIONAL)) {
+      if (!isWell(status) && !server.settings().get(Setting.OPTIONAL)) {
         holdingUp.add(describe(status));
       }
     }

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.gateway;
 
+import io.mcpvisor.Scope;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.home.Log;
@@ -40,7 +41,9 @@ final class ServerNews implements Observer {
 
   @Override
   public void catalogChanged(Supervisor server, Set<Listing> lists) {
-    catalogs.save(server.definition(), server.catalog());
+    if (server.definition().scope() == Scope.SHARED) {
+      catalogs.save(server.definition(), server.catalog());
+    }
     pass(front -> front.catalogChanged(server, lists));
   }
 

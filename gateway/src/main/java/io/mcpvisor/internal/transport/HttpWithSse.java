@@ -72,7 +72,8 @@ public final class HttpWithSse {
         channel.begin(
             Dispatcher.negotiate(body.first()), body.first().params().get("capabilities"));
       }
-      Client client = Client.of(requireNonNull(channel.session), channel.view, false);
+      Client client =
+          Client.of(requireNonNull(channel.session), channel.view, channel.workspace, false);
       body.dispatch(
           dispatcher,
           client,
@@ -84,12 +85,14 @@ public final class HttpWithSse {
   private final class Channel {
     final Outlet stream;
     final View view;
+    final @Nullable String workspace;
     String sessionId = "";
     @Nullable Session session;
 
     Channel(Exchange exchange, View view) {
       this.stream = new StandingStream(exchange);
       this.view = view;
+      this.workspace = exchange.query("workspace");
     }
 
     void begin(Revision revision, Json capabilities) throws Sessions.Full {
@@ -126,13 +129,13 @@ public final class HttpWithSse {
 
     @Override
     public boolean send(Message message) {
-      stream.send(message);
+      stream.push(message);
       return true;
     }
 
     @Override
     public void reply(Message reply) {
-      stream.send(reply);
+      stream.push(reply);
       drop(reply.id());
     }
 

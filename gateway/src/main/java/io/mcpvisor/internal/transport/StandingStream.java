@@ -7,7 +7,7 @@ import io.mcpvisor.internal.wire.Message;
 /** An event stream that a session holds open. */
 record StandingStream(Exchange exchange) implements Outlet {
   @Override
-  public void send(Message message) {
+  public void push(Message message) {
     if (!exchange.isBacklogged() || message.isRequest() || message.isReply()) {
       exchange.sendEvent(message.json());
     }

@@ -81,7 +81,7 @@ final class StatelessHttp {
     Caller caller =
         new Caller(session, session.history(), meta.get(RequestMeta.CAPABILITIES), logLevel, true);
     dispatcher.request(
-        new Client(session, view, Revision.LATEST, caller, true),
+        new Client(session, view, Revision.LATEST, caller, exchange.query("workspace"), true),
         request,
         new PostResponder(exchange, body, clock, StatelessHttp::statusOf));
   }

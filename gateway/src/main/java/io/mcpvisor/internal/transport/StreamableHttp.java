@@ -68,7 +68,7 @@ public final class StreamableHttp {
     if (session != null) {
       body.dispatch(
           dispatcher,
-          Client.of(session, view, id == null),
+          Client.of(session, view, exchange.query("workspace"), id == null),
           new PostResponder(exchange, body, loop, reply -> 200));
       if (body.requests() == 0) {
         exchange.respond(202, Json.MISSING);

@@ -1,0 +1,246 @@
+package io.mcpvisor;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.pool.Lease;
+import io.mcpvisor.internal.pool.Roots;
+import io.mcpvisor.internal.routing.Latecomers;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.supervision.Call;
+import io.mcpvisor.internal.supervision.Caller;
+import io.mcpvisor.internal.supervision.Observer;
+import io.mcpvisor.internal.supervision.Outcome;
+import io.mcpvisor.internal.supervision.Status;
+import io.mcpvisor.internal.supervision.Supervisor;
+import io.mcpvisor.internal.supervision.Transition;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.Message;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One name in one session: its lease on a server, and what the session has open there. */
+final class Binding implements Observer {
+  static final Cause DISCONNECTED = Cause.of("it was disconnected from this session");
+
+  final String name;
+  final ServerSpec spec;
+  final Host host;
+  final SessionOptions options;
+
+  /** Completes when the name has been let go of. */
+  private final CompletableFuture<Status> released = new CompletableFuture<>();
+
+  private final Lease lease;
+  private final Caller caller;
+  private final Consumer<StateEvent> onEvent;
+  private final Map<Call, CompletableFuture<?>> calls = new ConcurrentHashMap<>();
+  private final List<CompletableFuture<Status>> starts = new CopyOnWriteArrayList<>();
+  private final Set<McpChannel> channels;
+
+  /**
+   * Takes the lease, and starts nothing.
+   *
+   * @param roots what the session's handler gave, for a server that is not shared
+   */
+  Binding(String name, ServerSpec spec, List<Path> roots, McpSession owner) {
+    this.name = name;
+    this.spec = spec;
+    this.host = owner.host;
+    this.options = owner.options;
+    this.onEvent = owner::publish;
+    this.channels = owner.channels;
+    this.caller = new Caller(owner, new Caller.History(), options.capabilities(), null, false);
+
+    ServerDefinition definition = spec.named(name);
+    Scope scope = definition.scope();
+    Path workspace = scope == Scope.SHARED ? null : workspace(scope, roots);
+    Object sharedBy = scope == Scope.SESSION ? owner : requireNonNullElse(workspace, Scope.SHARED);
+    this.lease =
+        host.pool.lease(
+            workspace == null ? definition : definition.in(workspace),
+            sharedBy,
+            Catalog.UNKNOWN,
+            this);
+    if (workspace != null) {
+      server().setRoots(Roots.of(scope == Scope.WORKSPACE ? List.of(workspace) : roots));
+    }
+  }
+
+  Supervisor server() {
+    return lease.server();
+  }
+
+  ServerStatus status() {
+    return new ServerStatus(server().status().named(name));
+  }
+
+  void setRoots(List<Path> roots) {
+    if (server().definition().scope() == Scope.SESSION) {
+      server().setRoots(Roots.of(roots));
+    }
+  }
+
+  /** Completes when it is ready, or at once if it starts on first use. */
+  CompletableFuture<ServerStatus> connect() {
+    return server().definition().settings().get(Setting.LAZY)
+        ? CompletableFuture.completedFuture(status())
+        : awaitStart(server().wake());
+  }
+
+  CompletableFuture<ServerStatus> restart() {
+    return awaitStart(server().restart());
+  }
+
+  /** The last known list, also while the server is down. It is started if nothing is known. */
+  CompletableFuture<Collection<Json>> list(Listing listing) {
+    Supervisor server = server();
+    CompletableFuture<?> current =
+        server.catalog().knows(listing)
+            ? host.within(Latecomers.FRESHEN_WAIT, server.freshen(listing))
+            : awaitStart(server.wake())
+                .thenCompose(
+                    ready ->
+                        host.within(
+                            server.definition().settings().get(Setting.WAIT_TIMEOUT),
+                            server.whenKnown(listing)));
+    return current.thenApply(
+        done -> {
+          if (!server.catalog().knows(listing)) {
+            throw notSent(server.status(), Cause.of("it has not listed its " + listing.field()));
+          }
+          return server.catalog().entries(listing).values();
+        });
+  }
+
+  <T> CompletableFuture<T> call(
+      String method, Json params, CallOptions callOptions, Function<Outcome.Answered, T> convert) {
+    Message request =
+        Message.of(method, params)
+            .withMeta("progressToken", callOptions.progress == null ? null : 0);
+    PendingCall<T> pending = new PendingCall<>(this, callOptions, convert);
+    Call call = server().call(request, caller, callOptions.timeout, pending);
+    calls.put(call, pending.result);
+    pending.result.whenComplete(
+        (value, problem) -> {
+          calls.remove(call);
+          if (problem != null) {
+            call.cancel("the caller no longer waits");
+          }
+        });
+    if (released.isDone()) {
+      call.cancel(DISCONNECTED.summary());
+    }
+    return pending.result;
+  }
+
+  /** Completes when the calls that are open now have ended. */
+  CompletableFuture<?> whenQuiet() {
+    return CompletableFuture.allOf(calls.values().toArray(CompletableFuture<?>[]::new));
+  }
+
+  /** Ends what is open. Completes when the process is gone, or at once if others hold it too. */
+  CompletableFuture<Void> release() {
+    Status status = disconnected();
+    released.complete(status);
+    starts.forEach(start -> start.complete(status));
+    calls.keySet().forEach(call -> call.cancel(DISCONNECTED.summary()));
+    return lease.release();
+  }
+
+  /** How the server stands for a session that has let go of it. */
+  Status disconnected() {
+    Instant now = Instant.now();
+    return new Status(
+        name, ServerState.IDLE, now, null, 0, new Status.Incident(now, DISCONNECTED), false, null);
+  }
+
+  @Override
+  public void changed(Transition transition) {
+    if (!released.isDone()) {
+      onEvent.accept(new StateEvent(name, transition));
+      tellChannels(Set.of());
+    }
+  }
+
+  @Override
+  public void catalogChanged(Supervisor server, Set<Listing> lists) {
+    tellChannels(lists);
+  }
+
+  @Override
+  public void printed(String server, String line) {
+    host.log(name, "| " + line);
+  }
+
+  @Override
+  public void warned(String server, String warning) {
+    host.log(name, warning);
+    tellChannels(Set.of());
+  }
+
+  void tellChannels(Set<Listing> lists) {
+    channels.forEach(channel -> channel.changed(name, lists));
+  }
+
+  private CompletableFuture<ServerStatus> awaitStart(CompletableFuture<Status> start) {
+    starts.add(start);
+
+    if (released.isDone()) {
+      start.complete(released.join());
+    }
+    return start.thenApplyAsync(
+        status -> {
+          starts.removeIf(CompletableFuture::isDone);
+          Status.Incident failure = status.lastFailure();
+          if (status.state() == ServerState.READY
+              || status.state() == ServerState.UNRESPONSIVE
+              || status.state() == ServerState.DISABLED) {
+            return new ServerStatus(status.named(name));
+          }
+          throw notSent(status, failure == null ? DISCONNECTED : failure.cause());
+        },
+        host.threads);
+  }
+
+  private McpException notSent(Status status, Cause cause) {
+    return new McpException.NotSent(
+        name,
+        new Outcome.Failed(
+                Outcome.Reason.UNAVAILABLE, false, cause, status.named(name), Instant.now())
+            .describeOutage());
+  }
+
+  private @Nullable Path workspace(Scope scope, List<Path> roots) {
+    Path folder =
+        options.workspace != null ? options.workspace : roots.isEmpty() ? null : roots.get(0);
+    String server = "MCP server " + Text.quoted(name);
+    if (folder == null && scope == Scope.WORKSPACE) {
+      throw new McpException.NotSent(
+          name,
+          server
+              + " runs once for each workspace, and this session has none. Give it one with SessionOptions.withWorkspace.");
+    }
+    try {
+      return folder == null ? null : folder.toRealPath();
+    } catch (IOException e) {
+      throw new McpException.NotSent(
+          name, server + " cannot run in its workspace: " + Text.reason(e) + ".");
+    }
+  }
+}

@@ -1,0 +1,168 @@
+package io.mcpvisor;
+
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.dispatch.Client;
+import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Outlet;
+import io.mcpvisor.internal.dispatch.Responder;
+import io.mcpvisor.internal.dispatch.Scopes;
+import io.mcpvisor.internal.dispatch.Session;
+import io.mcpvisor.internal.dispatch.Ticket;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.json.JsonException;
+import io.mcpvisor.internal.routing.Latecomers;
+import io.mcpvisor.internal.routing.SingleView;
+import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.supervision.Caller;
+import io.mcpvisor.internal.time.Mailbox;
+import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.Revision;
+import java.time.Instant;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+
+/**
+ * One supervised server as plain JSON-RPC, for a framework that has an MCP client of its own. To
+ * that client it is a server that never goes away: a failed tool call comes as a result with {@code
+ * isError}, and a restart as one more text item in the next result.
+ *
+ * <p>The client opens with {@code initialize}, in any revision that has one. It answers the
+ * server's sampling and elicitation itself; roots come from the session. Thread-safe.
+ */
+public final class McpChannel implements AutoCloseable {
+  private final McpSession owner;
+  private final String name;
+  private final Mailbox loop;
+  private final Mailbox outbox;
+  private final Consumer<String> receiver;
+  private final ByteBudget budget;
+  private final Latecomers latecomers;
+  private final Dispatcher dispatcher;
+  private final Outgoing outgoing = new Outgoing();
+
+  /** Used on the loop only. */
+  private Session session;
+
+  private volatile boolean closed;
+
+  McpChannel(McpSession owner, String name, Consumer<String> receiver) {
+    this.owner = owner;
+    this.name = name;
+    this.receiver = receiver;
+    this.loop = owner.host.newMailbox();
+    this.outbox = owner.host.newMailbox();
+    this.budget = owner.host.pool.memory().replies();
+    this.latecomers = new Latecomers(loop, loop);
+    this.dispatcher =
+        new Dispatcher(loop, loop, Settings.DEFAULTS, budget, latecomers, Scopes.SETTLED);
+    this.session = newSession(Revision.LATEST_STATEFUL, Json.EMPTY_OBJECT);
+  }
+
+  /**
+   * Sends one message, and returns at once.
+   *
+   * @param json a request, a notification, or the reply to a request of the server's
+   * @throws IllegalArgumentException if that is no JSON-RPC message, or the session no longer has
+   *     the server
+   * @throws IllegalStateException if the channel or its session is closed
+   */
+  public void send(String json) {
+    if (closed) {
+      throw new IllegalStateException("The channel is closed.");
+    }
+    View view = new SingleView(owner.binding(name).server());
+    try {
+      Message message = Message.of(Json.parse(json));
+      loop.execute(() -> dispatch(view, message));
+    } catch (JsonException | Message.Malformed e) {
+      throw new IllegalArgumentException(
+          "This is not a JSON-RPC message: " + e.getMessage() + ".", e);
+    }
+  }
+
+  /** Cancels the requests that are open on it. The server stays connected to the session. */
+  @Override
+  public void close() {
+    closed = true;
+    owner.channels.remove(this);
+    loop.execute(() -> session.close());
+  }
+
+  void changed(String server, Set<Listing> lists) {
+    if (server.equals(name)) {
+      loop.offer(
+          () -> {
+            lists.forEach(listing -> session.announce(listing.changeNotification()));
+            latecomers.recheck();
+          });
+    }
+  }
+
+  private void dispatch(View view, Message message) {
+    if (message.is("initialize")) {
+      session.close();
+      session = newSession(Dispatcher.negotiate(message), message.params().get("capabilities"));
+    } else if (message.is("notifications/initialized")) {
+      session.attach(outgoing);
+    }
+    Client client = Client.of(session, view, null, false);
+    if (message.isRequest()) {
+      dispatcher.request(client, message, outgoing);
+    } else {
+      dispatcher.receive(client, message);
+    }
+  }
+
+  private static Session newSession(Revision revision, Json capabilities) {
+    return new Session(
+        new Ticket(new UUID(0, 0), Instant.now(), revision, capabilities),
+        new Caller.History(),
+        false);
+  }
+
+  /** Hands messages to the receiver, apart from the loop, since it may block. */
+  private final class Outgoing implements Responder, Outlet {
+    @Override
+    public boolean send(Message message) {
+      Runnable delivery = () -> receiver.accept(message.toString());
+      if (message.isReply() || message.isRequest()) {
+        outbox.execute(delivery);
+      } else {
+        outbox.offer(delivery);
+      }
+      return true;
+    }
+
+    @Override
+    public void push(Message message) {
+      send(message);
+    }
+
+    @Override
+    public void reply(Message reply) {
+      send(reply);
+    }
+
+    /** A client that is still there would wait for ever for a request that we ended. */
+    @Override
+    public void drop(Json id) {
+      if (closed) {
+        send(
+            Message.error(
+                id,
+                ErrorCode.INTERNAL_ERROR,
+                "The channel to the server was closed. The request may have run."));
+      }
+    }
+
+    @Override
+    public void onDisconnect(Runnable action) {}
+
+    @Override
+    public void close() {}
+  }
+}

@@ -1,0 +1,567 @@
+package io.mcpvisor;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.json.JavaValues;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.json.JsonException;
+import io.mcpvisor.internal.routing.Names;
+import io.mcpvisor.internal.time.Mailbox;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A set of named servers. The names are this session's alone, so any number of sessions can use the
+ * same ones, and closing it frees them at once. The processes belong to the pool: sessions with
+ * equal specs share one, as far as its {@link Scope} allows. Thread-safe.
+ *
+ * <p>Each operation that waits has a form that returns a {@link CompletableFuture}, which fails
+ * with what the blocking form throws. Cancelling a call's future, or timing it out, tells the
+ * server. So does interrupting a blocked thread, which gets a {@link CancellationException} and
+ * stays interrupted. A name that is not connected is an {@link IllegalArgumentException}, and a
+ * closed session an {@link IllegalStateException}.
+ *
+ * <p>JSON comes as unmodifiable maps and lists of strings, booleans, nulls and numbers. A whole
+ * number is a {@link Long}, or a {@link java.math.BigInteger} past that, and any other a {@link
+ * BigDecimal}.
+ */
+public sealed class McpSession implements AutoCloseable permits McpPool {
+  final Host host;
+  final SessionOptions options;
+  final Set<McpChannel> channels = ConcurrentHashMap.newKeySet();
+
+  private final Bindings bindings = new Bindings(this);
+  private final List<Consumer<StateEvent>> listeners = new CopyOnWriteArrayList<>();
+  private final Mailbox events;
+  private final Consumer<McpSession> onClose;
+
+  McpSession(Host host, SessionOptions options, Consumer<McpSession> onClose) {
+    this.host = host;
+    this.options = options;
+    this.onClose = onClose;
+    this.events = host.newMailbox();
+  }
+
+  /**
+   * Gives a server a name in this session, and waits until it is ready. The same name with the same
+   * spec is the same connection, however many threads ask. If the start fails, the server keeps its
+   * name, shows its cause in {@link #status()}, and goes on being tried.
+   *
+   * @param name the server's name in this session
+   * @param spec how to run or reach it
+   * @return its status
+   * @throws McpException.NotSent if it did not start
+   * @throws McpException.NameInUse if the name has another spec
+   */
+  public final ServerStatus connect(String name, ServerSpec spec) {
+    return Host.await(connectAsync(name, spec));
+  }
+
+  /**
+   * {@link #connect}, without blocking.
+   *
+   * @param name the server's name in this session
+   * @param spec how to run or reach it
+   * @return its future
+   */
+  public final CompletableFuture<ServerStatus> connectAsync(String name, ServerSpec spec) {
+    return attempt(() -> bindings.bind(name, spec, false).connect());
+  }
+
+  /**
+   * Connects many servers side by side. One that fails costs the others nothing.
+   *
+   * @param specs by name
+   * @return the failure of each that did not connect; empty if all did
+   */
+  public final Map<String, McpException> connectAll(Map<String, ServerSpec> specs) {
+    return Host.await(connectAllAsync(specs));
+  }
+
+  /**
+   * {@link #connectAll}, without blocking.
+   *
+   * @param specs by name
+   * @return its future
+   */
+  public final CompletableFuture<Map<String, McpException>> connectAllAsync(
+      Map<String, ServerSpec> specs) {
+    Map<String, CompletableFuture<ServerStatus>> connects = new LinkedHashMap<>();
+    specs.forEach((name, spec) -> connects.put(name, connectAsync(name, spec)));
+    return CompletableFuture.allOf(connects.values().toArray(CompletableFuture<?>[]::new))
+        .handle((all, anyProblem) -> failuresOf(connects));
+  }
+
+  /**
+   * Like {@link #connect}, but the name may have another spec. Then its running calls get 20 s to
+   * finish, and its old process is gone before the new one starts.
+   *
+   * @param name the server's name in this session
+   * @param spec how to run or reach it
+   * @return its status
+   * @throws McpException.NotSent if it did not start
+   */
+  public final ServerStatus replace(String name, ServerSpec spec) {
+    return Host.await(replaceAsync(name, spec));
+  }
+
+  /**
+   * {@link #replace}, without blocking.
+   *
+   * @param name the server's name in this session
+   * @param spec how to run or reach it
+   * @return its future
+   */
+  public final CompletableFuture<ServerStatus> replaceAsync(String name, ServerSpec spec) {
+    return attempt(() -> bindings.bind(name, spec, true).connect());
+  }
+
+  /**
+   * Frees a name at once and ends its calls, and waits until its process is gone, unless others
+   * hold that too. An unknown name is ignored.
+   *
+   * @param name the server's name in this session
+   */
+  public final void disconnect(String name) {
+    Host.await(disconnectAsync(name));
+  }
+
+  /**
+   * {@link #disconnect}, without blocking.
+   *
+   * @param name the server's name in this session
+   * @return its future
+   */
+  public final CompletableFuture<Void> disconnectAsync(String name) {
+    return bindings.remove(name).thenRunAsync(() -> {}, host.threads);
+  }
+
+  /**
+   * Replaces a server's process, for all who share it, and waits until it is ready.
+   *
+   * @param name the server's name in this session
+   * @return its status
+   * @throws McpException.NotSent if it did not start
+   */
+  public final ServerStatus restart(String name) {
+    return Host.await(restartAsync(name));
+  }
+
+  /**
+   * {@link #restart}, without blocking.
+   *
+   * @param name the server's name in this session
+   * @return its future
+   */
+  public final CompletableFuture<ServerStatus> restartAsync(String name) {
+    return attempt(() -> binding(name).restart());
+  }
+
+  /**
+   * Lists a server's tools. They stay listed while it is down.
+   *
+   * @param server the server's name in this session
+   * @return the tools, in the server's order
+   * @throws McpException.NotSent if it has never been up, and does not start
+   */
+  public final List<ToolDefinition> listTools(String server) {
+    return Host.await(listToolsAsync(server));
+  }
+
+  /**
+   * {@link #listTools}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @return its future
+   */
+  public final CompletableFuture<List<ToolDefinition>> listToolsAsync(String server) {
+    return attempt(
+        () -> binding(server).list(Listing.TOOLS).thenApply(tools -> define(server, tools)));
+  }
+
+  /**
+   * Finds one tool's definition.
+   *
+   * @param server the server's name in this session
+   * @param tool the tool's name at the server
+   * @return the definition, if the server lists that tool
+   */
+  public final Optional<ToolDefinition> tool(String server, String tool) {
+    return Host.await(toolAsync(server, tool));
+  }
+
+  /**
+   * {@link #tool}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @param tool the tool's name at the server
+   * @return its future
+   */
+  public final CompletableFuture<Optional<ToolDefinition>> toolAsync(String server, String tool) {
+    return listToolsAsync(server)
+        .thenApply(all -> all.stream().filter(each -> each.name().equals(tool)).findFirst());
+  }
+
+  /**
+   * Calls a tool with the default options.
+   *
+   * @param server the server's name in this session
+   * @param tool the tool's name at the server
+   * @param arguments strings, numbers, booleans, nulls, and lists and maps of them
+   * @return the result, which may be the tool's own error
+   */
+  public final ToolResult callTool(String server, String tool, Map<String, ?> arguments) {
+    return Host.await(callToolAsync(server, tool, arguments));
+  }
+
+  /**
+   * {@link #callTool(String, String, Map)}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @param tool the tool's name at the server
+   * @param arguments strings, numbers, booleans, nulls, and lists and maps of them
+   * @return its future
+   */
+  public final CompletableFuture<ToolResult> callToolAsync(
+      String server, String tool, Map<String, ?> arguments) {
+    return callToolAsync(server, tool, arguments, CallOptions.defaults());
+  }
+
+  /**
+   * Calls a tool. If the server is down, the call starts it and waits. If it dies under the call,
+   * that is run again only if the tool is read-only or listed under {@code replay}.
+   *
+   * @param server the server's name in this session
+   * @param tool the tool's name at the server
+   * @param arguments strings, numbers, booleans, nulls, and lists and maps of them
+   * @param options its timeout and its progress listener
+   * @return the result, which may be the tool's own error
+   * @throws McpException.NotSent if the server never had the call
+   * @throws McpException.OutcomeUnknown if it was lost during the call
+   * @throws McpException.Timeout if it did not answer in time
+   * @throws McpException.ProtocolError if it answered with a JSON-RPC error
+   */
+  public final ToolResult callTool(
+      String server, String tool, Map<String, ?> arguments, CallOptions options) {
+    return Host.await(callToolAsync(server, tool, arguments, options));
+  }
+
+  /**
+   * {@link #callTool(String, String, Map, CallOptions)}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @param tool the tool's name at the server
+   * @param arguments strings, numbers, booleans, nulls, and lists and maps of them
+   * @param options its timeout and its progress listener
+   * @return its future
+   */
+  public final CompletableFuture<ToolResult> callToolAsync(
+      String server, String tool, Map<String, ?> arguments, CallOptions options) {
+    return attempt(() -> call(server, tool, Json.of(arguments), options));
+  }
+
+  /**
+   * Calls a tool with arguments that are JSON already. Blank text is no arguments.
+   *
+   * @param server the server's name in this session
+   * @param tool the tool's name at the server
+   * @param argumentsJson a JSON object, as a model writes it, which is passed on unchanged
+   * @param options its timeout and its progress listener
+   * @return the result, which may be the tool's own error
+   * @throws IllegalArgumentException if the text is no JSON object
+   */
+  public final ToolResult callTool(
+      String server, String tool, String argumentsJson, CallOptions options) {
+    return Host.await(callToolAsync(server, tool, argumentsJson, options));
+  }
+
+  /**
+   * {@link #callTool(String, String, String, CallOptions)}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @param tool the tool's name at the server
+   * @param argumentsJson a JSON object, as a model writes it, which is passed on unchanged
+   * @param options its timeout and its progress listener
+   * @return its future
+   */
+  public final CompletableFuture<ToolResult> callToolAsync(
+      String server, String tool, String argumentsJson, CallOptions options) {
+    return attempt(() -> call(server, tool, parseArguments(argumentsJson), options));
+  }
+
+  /**
+   * Lists a server's resources.
+   *
+   * @param server the server's name in this session
+   * @return each as the protocol writes it
+   */
+  public final List<Map<String, @Nullable Object>> listResources(String server) {
+    return Host.await(listResourcesAsync(server));
+  }
+
+  /**
+   * {@link #listResources}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @return its future
+   */
+  public final CompletableFuture<List<Map<String, @Nullable Object>>> listResourcesAsync(
+      String server) {
+    return list(server, Listing.RESOURCES);
+  }
+
+  /**
+   * Lists a server's resource templates.
+   *
+   * @param server the server's name in this session
+   * @return each as the protocol writes it
+   */
+  public final List<Map<String, @Nullable Object>> listResourceTemplates(String server) {
+    return Host.await(listResourceTemplatesAsync(server));
+  }
+
+  /**
+   * {@link #listResourceTemplates}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @return its future
+   */
+  public final CompletableFuture<List<Map<String, @Nullable Object>>> listResourceTemplatesAsync(
+      String server) {
+    return list(server, Listing.TEMPLATES);
+  }
+
+  /**
+   * Reads a resource.
+   *
+   * @param server the server's name in this session
+   * @param uri the resource's URI
+   * @return its contents, each with a {@code uri} and a {@code text} or a {@code blob}
+   */
+  public final List<Map<String, @Nullable Object>> readResource(String server, String uri) {
+    return Host.await(readResourceAsync(server, uri));
+  }
+
+  /**
+   * {@link #readResource}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @param uri the resource's URI
+   * @return its future
+   */
+  public final CompletableFuture<List<Map<String, @Nullable Object>>> readResourceAsync(
+      String server, String uri) {
+    return attempt(
+        () ->
+            binding(server)
+                .call(
+                    "resources/read",
+                    Json.object("uri", uri),
+                    CallOptions.defaults(),
+                    answered ->
+                        JavaValues.maps(answered.reply().result().get("contents").items())));
+  }
+
+  /**
+   * Lists a server's prompts.
+   *
+   * @param server the server's name in this session
+   * @return each as the protocol writes it
+   */
+  public final List<Map<String, @Nullable Object>> listPrompts(String server) {
+    return Host.await(listPromptsAsync(server));
+  }
+
+  /**
+   * {@link #listPrompts}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @return its future
+   */
+  public final CompletableFuture<List<Map<String, @Nullable Object>>> listPromptsAsync(
+      String server) {
+    return list(server, Listing.PROMPTS);
+  }
+
+  /**
+   * Fills in a prompt.
+   *
+   * @param server the server's name in this session
+   * @param prompt the prompt's name
+   * @param values its arguments
+   * @return its {@code messages}, and perhaps a {@code description}
+   */
+  public final Map<String, @Nullable Object> getPrompt(
+      String server, String prompt, Map<String, String> values) {
+    return Host.await(getPromptAsync(server, prompt, values));
+  }
+
+  /**
+   * {@link #getPrompt}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @param prompt the prompt's name
+   * @param values its arguments
+   * @return its future
+   */
+  public final CompletableFuture<Map<String, @Nullable Object>> getPromptAsync(
+      String server, String prompt, Map<String, String> values) {
+    return attempt(
+        () ->
+            binding(server)
+                .call(
+                    "prompts/get",
+                    Json.object("name", prompt).with("arguments", values),
+                    CallOptions.defaults(),
+                    answered -> JavaValues.map(answered.reply().result())));
+  }
+
+  /** {@return the status of each of this session's servers, in the order of their connection} */
+  public final List<ServerStatus> status() {
+    return bindings.all().stream().map(Binding::status).toList();
+  }
+
+  /**
+   * Returns one server's status.
+   *
+   * @param name the server's name in this session
+   * @return its status
+   */
+  public final ServerStatus status(String name) {
+    return binding(name).status();
+  }
+
+  /**
+   * Listens to the changes of state of this session's servers. Listeners hear them in order, on a
+   * thread of the pool's. What one throws is logged and hurts nothing.
+   *
+   * @param listener the listener
+   */
+  public final void addStateListener(Consumer<StateEvent> listener) {
+    listeners.add(requireNonNull(listener));
+  }
+
+  /**
+   * Stops telling a listener.
+   *
+   * @param listener one that was added
+   */
+  public final void removeStateListener(Consumer<StateEvent> listener) {
+    listeners.remove(listener);
+  }
+
+  /** Asks the handler for the roots again, and tells the servers of {@link Scope#SESSION}. */
+  public final void rootsChanged() {
+    List<Path> roots = options.currentRoots();
+    bindings.all().forEach(binding -> binding.setRoots(roots));
+  }
+
+  /**
+   * Opens a server as plain JSON-RPC, for a framework that has an MCP client of its own.
+   *
+   * @param server the server's name in this session
+   * @param receiver gets each message for the client as JSON, in order, on a thread of the pool's
+   * @return the channel
+   */
+  public final McpChannel openChannel(String server, Consumer<String> receiver) {
+    McpChannel channel = new McpChannel(this, binding(server).name, requireNonNull(receiver));
+    channels.add(channel);
+    return channel;
+  }
+
+  /**
+   * Frees the names and ends the calls, and returns at once. The processes that nobody else holds
+   * stop in the background.
+   */
+  @Override
+  public void close() {
+    channels.forEach(McpChannel::close);
+    bindings.close();
+    onClose.accept(this);
+  }
+
+  final Binding binding(String name) {
+    return bindings.get(name);
+  }
+
+  final void publish(StateEvent event) {
+    host.log(event.server(), event.from() + " -> " + event.to() + ": " + event.cause());
+    listeners.forEach(listener -> events.offer(() -> listener.accept(event)));
+  }
+
+  private CompletableFuture<ToolResult> call(
+      String server, String tool, Json arguments, CallOptions callOptions) {
+    return binding(server)
+        .call(
+            "tools/call",
+            Json.object("name", requireNonNull(tool)).with("arguments", arguments),
+            callOptions,
+            answered -> new ToolResult(server, answered.reply().result(), answered.stateLost()));
+  }
+
+  private CompletableFuture<List<Map<String, @Nullable Object>>> list(
+      String server, Listing listing) {
+    return attempt(() -> binding(server).list(listing).thenApply(JavaValues::maps));
+  }
+
+  private List<ToolDefinition> define(String server, Collection<Json> tools) {
+    Names names = new Names(server, bindings.all().stream().map(binding -> binding.name).toList());
+    Map<String, ToolDefinition> byFunction = new LinkedHashMap<>();
+    for (Json tool : tools) {
+      String function = names.exposed(tool.get("name").text(), byFunction::containsKey);
+      byFunction.put(function, new ToolDefinition(server, function, tool));
+    }
+    return List.copyOf(byFunction.values());
+  }
+
+  private static Json parseArguments(String text) {
+    try {
+      Json arguments = text.isBlank() ? Json.EMPTY_OBJECT : Json.parse(text);
+      if (!arguments.isObject()) {
+        throw new IllegalArgumentException("A tool's arguments must be a JSON object.");
+      }
+      return arguments;
+    } catch (JsonException e) {
+      throw new IllegalArgumentException(
+          "The arguments are not valid JSON: " + e.getMessage() + ".", e);
+    }
+  }
+
+  private static Map<String, McpException> failuresOf(
+      Map<String, CompletableFuture<ServerStatus>> connects) {
+    Map<String, McpException> failures = new LinkedHashMap<>();
+    connects.forEach(
+        (name, connect) -> {
+          try {
+            Host.await(connect);
+          } catch (McpException e) {
+            failures.put(name, e);
+          }
+        });
+    return Collections.unmodifiableMap(failures);
+  }
+
+  /** So that a future is the one way in which an asynchronous form fails. */
+  private static <T> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> operation) {
+    try {
+      return operation.get();
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+}

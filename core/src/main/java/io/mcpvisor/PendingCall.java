@@ -1,0 +1,109 @@
+package io.mcpvisor;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.internal.json.JavaValues;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.supervision.CallListener;
+import io.mcpvisor.internal.supervision.Outcome;
+import io.mcpvisor.internal.time.Mailbox;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.Message;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** One call of a library's user. It carries the call's events off the supervisor's threads. */
+final class PendingCall<T> implements CallListener {
+  final CompletableFuture<T> result = new CompletableFuture<>();
+
+  private final Binding binding;
+  private final CallOptions options;
+  private final Function<Outcome.Answered, T> convert;
+  private final Mailbox mailbox;
+
+  PendingCall(Binding binding, CallOptions options, Function<Outcome.Answered, T> convert) {
+    this.binding = binding;
+    this.options = options;
+    this.convert = convert;
+    this.mailbox = binding.host.newMailbox();
+  }
+
+  @Override
+  public void notified(Message notification) {
+    Consumer<CallOptions.Progress> listener = options.progress;
+    if (listener != null && notification.is("notifications/progress")) {
+      mailbox.offer(
+          () -> {
+            if (!result.isDone()) {
+              listener.accept(new CallOptions.Progress(notification.params()));
+            }
+          });
+    }
+  }
+
+  @Override
+  public CompletableFuture<Message> asked(Message request) {
+    CompletableFuture<Message> answer = new CompletableFuture<>();
+    Future<?> work = binding.host.threads.submit(() -> answer.complete(answer(request)));
+    answer.exceptionally(
+        withdrawn -> {
+          work.cancel(true);
+          return Message.error(request.id(), ErrorCode.INTERNAL_ERROR, "withdrawn");
+        });
+    return answer;
+  }
+
+  @Override
+  public void ended(Outcome outcome) {
+    mailbox.execute(
+        () -> {
+          try {
+            result.complete(valueOf(outcome));
+          } catch (RuntimeException e) {
+            result.completeExceptionally(e);
+          }
+        });
+  }
+
+  private T valueOf(Outcome outcome) {
+    if (outcome instanceof Outcome.Failed failed) {
+      throw McpException.of(failed.named(binding.name));
+    } else if (outcome instanceof Outcome.Cancelled cancelled) {
+      // A user's own cancel has completed the future already, so this is a disconnect.
+      throw McpException.of(
+          new Outcome.Failed(
+              Outcome.Reason.UNAVAILABLE,
+              cancelled.mayHaveRun(),
+              Binding.DISCONNECTED,
+              binding.disconnected(),
+              Instant.now()));
+    }
+    Outcome.Answered answered = (Outcome.Answered) outcome;
+    if (answered.reply().isError()) {
+      throw new McpException.ProtocolError(binding.name, answered.reply());
+    }
+    return convert.apply(answered);
+  }
+
+  private Message answer(Message request) {
+    String capability = request.method().substring(0, request.method().indexOf('/'));
+    try {
+      Map<String, ?> answer =
+          requireNonNull(binding.options.handlers.get(capability))
+              .apply(JavaValues.map(request.params()));
+      return Message.result(
+          request.id(), Json.of(requireNonNull(answer, "The handler returned null.")));
+    } catch (RuntimeException | Error e) {
+      binding.host.log(binding.name, "the " + capability + " handler threw " + e);
+      // Its message is the application's own affair, not the server's.
+      return Message.error(
+          request.id(),
+          ErrorCode.INTERNAL_ERROR,
+          "The client's " + capability + " handler failed.");
+    }
+  }
+}

@@ -1,0 +1,249 @@
+package io.mcpvisor;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.Secrets;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.text.Spelling;
+import io.mcpvisor.internal.text.Text;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How to run or reach a server, and how to supervise it. It is immutable, and equal specs can share
+ * a process.
+ *
+ * <pre>{@code
+ * ServerSpec.stdio("npx", "-y", "@playwright/mcp")
+ *     .withScope(Scope.SESSION)
+ *     .withIdleTimeout(Duration.ofMinutes(10));
+ * }</pre>
+ */
+public final class ServerSpec {
+  private final Endpoint endpoint;
+  private final Settings settings;
+
+  private ServerSpec(Endpoint endpoint, Settings settings) {
+    this.endpoint = endpoint;
+    this.settings = settings;
+  }
+
+  /**
+   * Returns the spec of a program that speaks on its stdin and stdout. No shell is involved. If the
+   * server is not shared, {@code ${workspaceFolder}} in its arguments and variables stands for the
+   * session's workspace.
+   *
+   * @param command the program, as a path or as a name on the server's own {@code PATH}
+   * @param args its arguments
+   * @return a spec with every setting at its default
+   */
+  public static ServerSpec stdio(String command, String... args) {
+    if (command.isBlank()) {
+      throw new IllegalArgumentException("The command is empty. Name the program to run.");
+    }
+    return new ServerSpec(
+        new Endpoint.Command(command, List.of(args), Map.of(), null), Settings.DEFAULTS);
+  }
+
+  /**
+   * Returns the spec of a remote server. Streamable HTTP is tried first, and then HTTP with SSE.
+   *
+   * @param url its MCP endpoint
+   * @return a spec with every setting at its default
+   * @throws IllegalArgumentException if that is no HTTP or HTTPS URL
+   */
+  public static ServerSpec http(String url) {
+    return new ServerSpec(
+        new Endpoint.Remote(Endpoint.Remote.parseUrl(url), Map.of(), false, null),
+        Settings.DEFAULTS);
+  }
+
+  /**
+   * Sets a variable for a program, on top of those that it inherits.
+   *
+   * @param name the variable
+   * @param value its value, which is masked in all messages if the name looks secret
+   * @return the changed spec
+   * @throws IllegalStateException if this is a remote server
+   */
+  public ServerSpec withEnv(String name, String value) {
+    Endpoint.Command old = command("variables");
+    return with(
+        new Endpoint.Command(old.program(), old.args(), plus(old.env(), name, value), old.cwd()));
+  }
+
+  /**
+   * Sets a program's working folder. Without one it runs in the workspace if it is not shared and
+   * there is one, and otherwise where this JVM does.
+   *
+   * @param folder the working folder
+   * @return the changed spec
+   * @throws IllegalStateException if this is a remote server
+   */
+  public ServerSpec withCwd(Path folder) {
+    Endpoint.Command old = command("working folder");
+    return with(
+        new Endpoint.Command(
+            old.program(), old.args(), old.env(), folder.toAbsolutePath().normalize()));
+  }
+
+  /**
+   * Sets a header for a remote server. It goes to the origin of the URL, and to no other.
+   *
+   * @param name the header
+   * @param value its value, which is masked in all messages if the name looks secret
+   * @return the changed spec
+   * @throws IllegalArgumentException if HTTP cannot carry it
+   * @throws IllegalStateException if this is a program
+   */
+  public ServerSpec withHeader(String name, String value) {
+    Endpoint.Remote old = remote("headers");
+    Endpoint.Remote.checkHeader(name, value);
+    return with(
+        new Endpoint.Remote(
+            old.url(), plus(old.headers(), name, value), old.sseFirst(), old.caFile()));
+  }
+
+  /**
+   * Trusts more certificate authorities for a remote server.
+   *
+   * @param pemFile their certificates
+   * @return the changed spec
+   * @throws IllegalStateException if this is a program
+   */
+  public ServerSpec withCaFile(Path pemFile) {
+    Endpoint.Remote old = remote("CA file");
+    return with(new Endpoint.Remote(old.url(), old.headers(), old.sseFirst(), pemFile));
+  }
+
+  /**
+   * Sets who shares one process. The default is {@link Scope#SHARED}.
+   *
+   * @param scope the scope
+   * @return the changed spec
+   */
+  public ServerSpec withScope(Scope scope) {
+    return with(Setting.SCOPE, scope);
+  }
+
+  /**
+   * Sets whether the server starts on its first use, and not when it is connected.
+   *
+   * @param lazy false by default
+   * @return the changed spec
+   */
+  public ServerSpec withLazyStart(boolean lazy) {
+    return with(Setting.LAZY, lazy);
+  }
+
+  /**
+   * Stops the server when it has had no call for this long. The next call starts it again.
+   *
+   * @param timeout zero, the default, for never
+   * @return the changed spec
+   */
+  public ServerSpec withIdleTimeout(Duration timeout) {
+    return with(Setting.IDLE_TIMEOUT, timeout);
+  }
+
+  /**
+   * Sets how long a start may take.
+   *
+   * @param timeout 3 minutes by default
+   * @return the changed spec
+   */
+  public ServerSpec withStartTimeout(Duration timeout) {
+    return with(Setting.START_TIMEOUT, timeout);
+  }
+
+  /**
+   * Sets how long a call may go with no answer and no progress.
+   *
+   * @param timeout 5 minutes by default
+   * @return the changed spec
+   */
+  public ServerSpec withCallTimeout(Duration timeout) {
+    return with(Setting.CALL_TIMEOUT, timeout);
+  }
+
+  /**
+   * Changes any setting of a server, by the name that it has in a config file.
+   *
+   * @param name such as {@code "maxRestarts"} or {@code "replay"}
+   * @param value a {@link Duration}, an {@link Integer}, a {@link Boolean} or a {@link Scope}, as
+   *     the setting needs; for {@code replay}, a boolean or a collection of tools' names
+   * @return the changed spec
+   * @throws IllegalArgumentException if there is no such setting, or the value does not fit it
+   */
+  public ServerSpec withSetting(String name, Object value) {
+    List<String> names = Setting.OF_A_SERVER.stream().map(Setting::name).toList();
+    if (!names.contains(name)) {
+      throw new IllegalArgumentException(
+          "There is no setting " + Text.quoted(name) + "." + Spelling.hint(name, names));
+    }
+    return with(Setting.OF_A_SERVER.get(names.indexOf(name)), value);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ServerSpec that
+        && endpoint.equals(that.endpoint)
+        && settings.equals(that.settings);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(endpoint, settings);
+  }
+
+  /** Returns the command line or the URL, with secrets masked. */
+  @Override
+  public String toString() {
+    String where =
+        endpoint instanceof Endpoint.Command command
+            ? command.program() + command.args().stream().map(arg -> " " + arg).collect(joining())
+            : remote("URL").url().toString();
+    return new Secrets(named(""), Map.of()).mask(where);
+  }
+
+  ServerDefinition named(String name) {
+    return new ServerDefinition(name, endpoint, settings);
+  }
+
+  private ServerSpec with(Endpoint changed) {
+    return new ServerSpec(changed, settings);
+  }
+
+  private <T> ServerSpec with(Setting<T> setting, Object value) {
+    return new ServerSpec(endpoint, settings.with(setting, setting.check(value)));
+  }
+
+  private Endpoint.Command command(String what) {
+    if (endpoint instanceof Endpoint.Command command) {
+      return command;
+    }
+    throw new IllegalStateException("A remote server has no " + what + ".");
+  }
+
+  private Endpoint.Remote remote(String what) {
+    if (endpoint instanceof Endpoint.Remote remote) {
+      return remote;
+    }
+    throw new IllegalStateException("A program has no " + what + ".");
+  }
+
+  private static Map<String, String> plus(Map<String, String> map, String name, String value) {
+    Map<String, String> changed = new HashMap<>(map);
+    changed.put(requireNonNull(name), requireNonNull(value));
+    return changed;
+  }
+}

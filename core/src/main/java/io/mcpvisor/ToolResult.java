@@ -1,0 +1,116 @@
+package io.mcpvisor;
+
+import io.mcpvisor.internal.json.JavaValues;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.supervision.Outcome;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a tool returned. It is immutable. */
+public final class ToolResult {
+  private final String server;
+  private final Json result;
+  private final boolean stateLost;
+
+  ToolResult(String server, Json result, boolean stateLost) {
+    this.server = server;
+    this.result = result;
+    this.stateLost = stateLost;
+  }
+
+  /**
+   * Returns the result for a model to read: its text, joined by line feeds, with a short
+   * placeholder for each image, sound and link. With no text at all, the structured content stands
+   * in as JSON.
+   *
+   * @return the text; empty if the result is
+   */
+  public String text() {
+    List<Json> blocks = result.get("content").items();
+    List<String> lines =
+        new ArrayList<>(
+            blocks.stream().map(ToolResult::textOf).filter(line -> !line.isEmpty()).toList());
+    boolean hasText = blocks.stream().anyMatch(block -> !block.get("text").text().isEmpty());
+    if (!hasText && result.get("structuredContent").isPresent()) {
+      lines.add(result.get("structuredContent").toString());
+    }
+    return String.join("\n", lines);
+  }
+
+  /** {@return the blocks of content, as the protocol writes them} */
+  public List<Map<String, @Nullable Object>> content() {
+    return JavaValues.maps(result.get("content").items());
+  }
+
+  /** {@return the structured content, which is a map for nearly all servers} */
+  public Optional<Object> structuredContent() {
+    return Optional.ofNullable(JavaValues.of(result.get("structuredContent")));
+  }
+
+  /** {@return the whole result, as the server wrote it} */
+  public String json() {
+    return result.toString();
+  }
+
+  /** {@return whether the tool reports an error of its own, which {@link #text} then describes} */
+  public boolean isError() {
+    return result.get("isError").isTrue();
+  }
+
+  /**
+   * Returns whether the server has restarted since this session last used it, and so has lost its
+   * open pages and transactions. It is true once for each new process.
+   *
+   * @return whether to tell the model
+   */
+  public boolean stateLost() {
+    return stateLost;
+  }
+
+  /**
+   * Words a {@link #stateLost} for a model, as the gateway does.
+   *
+   * @param server the server's name
+   * @return a sentence to add to the result's text
+   */
+  public static String restartNotice(String server) {
+    return Outcome.Answered.restartNotice(server);
+  }
+
+  /**
+   * Turns a tool's own error into an exception.
+   *
+   * @return this result
+   * @throws McpException.ToolError if {@link #isError}
+   */
+  public ToolResult orThrow() {
+    if (isError()) {
+      throw new McpException.ToolError(server, text());
+    }
+    return this;
+  }
+
+  /** Returns {@link #text}. */
+  @Override
+  public String toString() {
+    return text();
+  }
+
+  private static String textOf(Json block) {
+    String type = block.get("type").text();
+    Json resource = block.get("resource");
+    return switch (type) {
+      case "text" -> block.get("text").text();
+      case "image", "audio" -> "[" + type + ": " + block.get("mimeType").text() + "]";
+      case "resource_link" -> "[link: " + block.get("uri").text() + "]";
+      case "resource" ->
+          resource.has("text")
+              ? resource.get("text").text()
+              : "[resource: " + resource.get("uri").text() + "]";
+      default -> "[" + type + "]";
+    };
+  }
+}

@@ -1,0 +1,157 @@
+package io.mcpvisor.internal.scope;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.dispatch.Client;
+import io.mcpvisor.internal.dispatch.Scopes;
+import io.mcpvisor.internal.dispatch.Session;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.pool.Roots;
+import io.mcpvisor.internal.routing.SingleView;
+import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.session.Sessions;
+import io.mcpvisor.internal.supervision.Supervisor;
+import io.mcpvisor.internal.wire.Message;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each client its own processes of the servers that are not shared. */
+public final class Tenancies implements Scopes {
+  /** What must be answered before the client may be asked anything. */
+  private static final Set<String> TOO_EARLY_TO_ASK = Set.of("initialize", "ping");
+
+  /** All that 2026-07-28 lets us answer with a question. */
+  private static final Set<String> MAY_ASK_BY_RESULT =
+      Set.of("tools/call", "prompts/get", "resources/read");
+
+  private final Map<String, Mount> mounts;
+  private final Sessions sessions;
+  private final boolean allShared;
+  private final Map<Session, Tenancy> bySession = new HashMap<>();
+
+  /** What each session said when it was asked; missing if it said nothing. */
+  private final Map<Session, Json> roots = new WeakHashMap<>();
+
+  /** The real path behind each name of a workspace, since finding it touches the disk. */
+  private final Map<String, Path> folders = new HashMap<>();
+
+  public Tenancies(Map<String, Mount> mounts, Sessions sessions) {
+    this.mounts = mounts;
+    this.sessions = sessions;
+    this.allShared = mounts.values().stream().allMatch(Mount::isShared);
+  }
+
+  @Override
+  public boolean needsRoots(Client client, Message request) {
+    if (allShared
+        || !client.caller().capabilities().has("roots")
+        || TOO_EARLY_TO_ASK.contains(request.method())) {
+      return false;
+    } else if (request.is("notifications/roots/list_changed")) {
+      return roots.remove(client.session()) != null;
+    } else if (roots.containsKey(client.session())) {
+      return false;
+    } else if (!client.revision().isStateless()) {
+      return hasOwn(client.view().servers());
+    }
+    // Each question costs such a client a round trip, so it is asked only if it matters.
+    Json name = request.params().get("name");
+    boolean mayAsk =
+        MAY_ASK_BY_RESULT.contains(request.method()) && !request.params().has("requestState");
+    return mayAsk
+        && (client.workspace() == null || !client.session().isPassing())
+        && hasOwn(name.isString() ? client.view().suspects(name.text()) : client.view().servers());
+  }
+
+  @Override
+  public void setRoots(Client client, Json answer) {
+    roots.put(client.session(), answer);
+    viewOf(client);
+  }
+
+  @Override
+  public View viewOf(Client client) {
+    if (allShared || !hasOwn(client.view().servers())) {
+      return client.view();
+    }
+    Json clientRoots = roots.getOrDefault(client.session(), Json.MISSING);
+    String firstRoot =
+        clientRoots.items().stream().findFirst().orElse(Json.MISSING).get("uri").text();
+    Path workspace = folder(requireNonNullElse(client.workspace(), firstRoot));
+    Tenancy tenancy = tenancyOf(client, workspace);
+    if (tenancy == null) {
+      return client.view();
+    }
+    tenancy.moveTo(workspace, client.session().isPassing() ? Json.MISSING : clientRoots);
+    return client.view() instanceof SingleView single
+        ? new SingleView(tenancy.serverOf(mountOf(single.server())))
+        : tenancy.merged();
+  }
+
+  /** Takes the news that a server's lists have changed. */
+  public void catalogChanged(Supervisor server, Set<Listing> lists) {
+    mountOf(server).learnFrom(server);
+    lists.forEach(
+        listing -> bySession.values().forEach(tenancy -> tenancy.invalidate(server, listing)));
+  }
+
+  /** Whether a session gets its lists from this process, and not from another of the same entry. */
+  public boolean isServedBy(Session session, Supervisor server) {
+    Mount mount = mountOf(server);
+    Tenancy tenancy = bySession.get(session);
+    return session.sees(mount.front())
+        && (mount.isShared() || (tenancy != null && tenancy.holds(server)));
+  }
+
+  private @Nullable Tenancy tenancyOf(Client client, @Nullable Path workspace) {
+    Session session = client.session();
+    try {
+      // A workspace's processes must outlast a request that has no session, so a session is lent.
+      Session holder =
+          !session.isPassing()
+              ? session
+              : workspace == null ? null : sessions.named("\0" + workspace, client.revision());
+      if (holder != null && !bySession.containsKey(holder)) {
+        bySession.put(
+            holder, new Tenancy(List.copyOf(mounts.values()), holder == session ? session : null));
+        holder.hold("processes", () -> requireNonNull(bySession.remove(holder)).release());
+      }
+      return bySession.get(holder);
+    } catch (Sessions.Full e) {
+      return null;
+    }
+  }
+
+  private @Nullable Path folder(String name) {
+    if (folders.size() > 1000) {
+      folders.clear();
+    }
+    return folders.computeIfAbsent(
+        name,
+        unused -> {
+          Path named = Roots.folder(name);
+          try {
+            return named != null && Files.isDirectory(named) ? named.toRealPath() : null;
+          } catch (IOException e) {
+            return null;
+          }
+        });
+  }
+
+  private boolean hasOwn(List<Supervisor> servers) {
+    return servers.stream().anyMatch(server -> !mountOf(server).isShared());
+  }
+
+  private Mount mountOf(Supervisor server) {
+    return requireNonNull(mounts.get(server.name()));
+  }
+}

@@ -1,0 +1,106 @@
+package io.mcpvisor.internal.scope;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.Scope;
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.dispatch.Session;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.pool.Lease;
+import io.mcpvisor.internal.pool.Roots;
+import io.mcpvisor.internal.routing.MergedView;
+import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.supervision.Supervisor;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The processes that one session holds, and the view that has them in their stand-ins' places. */
+final class Tenancy {
+  private final List<Mount> mounts;
+
+  /** Null for one that stands for the sessionless clients of a workspace. */
+  private final @Nullable Session session;
+
+  private final Map<Mount, Lease> leases = new HashMap<>();
+  private @Nullable MergedView merged;
+  private @Nullable Path workspace;
+  private Json roots = Json.MISSING;
+
+  Tenancy(List<Mount> mounts, @Nullable Session session) {
+    this.mounts = mounts;
+    this.session = session;
+  }
+
+  /**
+   * Lets go of the old workspace's servers. A session's own keep running, and hear of the roots.
+   */
+  void moveTo(@Nullable Path folder, Json clientRoots) {
+    Json current =
+        clientRoots.isArray() && !clientRoots.items().isEmpty()
+            ? clientRoots
+            : folder == null ? Json.MISSING : Roots.of(List.of(folder));
+    if (Objects.equals(folder, workspace) && current.equals(roots)) {
+      return;
+    }
+    for (Mount mount : List.copyOf(leases.keySet())) {
+      Supervisor server = requireNonNull(leases.get(mount)).server();
+      boolean isBound =
+          mount.scope() == Scope.WORKSPACE || server.status().state() == ServerState.IDLE;
+      if (isBound && !Objects.equals(folder, workspace)) {
+        mount.release(requireNonNull(leases.remove(mount)));
+      } else if (mount.scope() == Scope.SESSION) {
+        server.setRoots(current);
+      }
+    }
+    workspace = folder;
+    roots = current;
+    merged = null;
+  }
+
+  Supervisor serverOf(Mount mount) {
+    Object sharedBy = mount.scope() == Scope.SESSION ? session : workspace;
+    if (mount.isShared() || sharedBy == null) {
+      return mount.front();
+    }
+    return leases
+        .computeIfAbsent(
+            mount,
+            unused -> {
+              Lease lease = mount.lease(sharedBy, workspace);
+              // A workspace's process serves many clients, so it hears of no root but the one they
+              // share.
+              lease
+                  .server()
+                  .setRoots(sharedBy instanceof Path folder ? Roots.of(List.of(folder)) : roots);
+              return lease;
+            })
+        .server();
+  }
+
+  View merged() {
+    if (merged == null) {
+      merged = new MergedView(mounts.stream().map(this::serverOf).toList());
+    }
+    return merged;
+  }
+
+  boolean holds(Supervisor server) {
+    return leases.values().stream().anyMatch(lease -> lease.server() == server);
+  }
+
+  void invalidate(Supervisor server, Listing listing) {
+    if (merged != null && merged.servers().contains(server)) {
+      merged.invalidate(listing);
+    }
+  }
+
+  void release() {
+    leases.forEach(Mount::release);
+    leases.clear();
+  }
+}
