@@ -40,7 +40,7 @@ export class Site {
   dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'mcpvisor-')));
   home = this.file('home');
   config = this.file('mcp.json');
-  env = { ...process.env, MCPVISOR_HOME: this.home };
+  env = { ...process.env, MCPVISOR_HOME: this.home, HOME: this.dir, XDG_CONFIG_HOME: undefined, CODEX_HOME: undefined };
   #cleanUps = [];
 
   constructor(test) {
@@ -76,7 +76,11 @@ export class Site {
   /** Starts the gateway, on the port that it had before if it ran before. */
   async serve(mcpServers, rest = {}) {
     if (mcpServers) fs.writeFileSync(this.config, JSON.stringify({ mcpServers, ...rest }));
-    this.gateway = this.spawn(LAUNCHER, ['serve', '--config', this.config, '--port', this.port ?? '0']);
+    return this.serveWith('--config', this.config, '--port', this.port ?? '0');
+  }
+
+  async serveWith(...args) {
+    this.gateway = this.spawn(LAUNCHER, ['serve', ...args]);
     this.port = await until(() => {
       assert.equal(this.gateway.exitCode, null, this.stderr);
       return this.stderr.match(/127\.0\.0\.1:(\d+)\/mcp/)?.[1];

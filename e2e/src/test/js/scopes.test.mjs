@@ -58,6 +58,9 @@ test('a workspace is the parameter, else the first root, else a clear error', as
   for (const client of [await site.client({ route }), await site.newClient({ route }), newRooted]) {
     assert.equal((await whoIs(client, 'it')).pid, first.pid);
   }
+  await rooted.sendRootsListChanged();
+  await rooted.ping();
+  assert.equal((await whoIs(rooted, 'it')).pid, first.pid);
   root = two;
   await rooted.sendRootsListChanged();
   assert.equal((await whoIs(rooted, 'it')).cwd, two);

@@ -49,7 +49,10 @@ final class Binding implements Observer {
   private final Lease lease;
   private final Caller caller;
   private final Consumer<StateEvent> onEvent;
-  private final Map<Call, CompletableFuture<?>> calls = new ConcurrentHashMap<>();
+
+  /** The end of each open call, by what cancels it. */
+  private final Map<Consumer<String>, CompletableFuture<?>> calls = new ConcurrentHashMap<>();
+
   private final List<CompletableFuture<Status>> starts = new CopyOnWriteArrayList<>();
   private final Set<McpChannel> channels;
 
@@ -69,7 +72,7 @@ final class Binding implements Observer {
 
     ServerDefinition definition = spec.named(name);
     Scope scope = definition.scope();
-    Path workspace = scope == Scope.SHARED ? null : workspace(scope, roots);
+    Path workspace = scope == Scope.SHARED ? null : workspace(definition, roots);
     Object sharedBy = scope == Scope.SESSION ? owner : requireNonNullElse(workspace, Scope.SHARED);
     this.lease =
         host.pool.lease(
@@ -113,16 +116,18 @@ final class Binding implements Observer {
     CompletableFuture<?> current =
         server.catalog().knows(listing)
             ? host.within(Latecomers.FRESHEN_WAIT, server.freshen(listing))
-            : awaitStart(server.wake())
-                .thenCompose(
-                    ready ->
-                        host.within(
-                            server.definition().settings().get(Setting.WAIT_TIMEOUT),
-                            server.whenKnown(listing)));
+            : host.within(
+                server.definition().settings().get(Setting.WAIT_TIMEOUT),
+                awaitStart(server.wake()).thenCompose(ready -> server.whenKnown(listing)));
     return current.thenApply(
         done -> {
           if (!server.catalog().knows(listing)) {
-            throw notSent(server.status(), Cause.of("it has not listed its " + listing.field()));
+            Status status = released.getNow(server.status());
+            throw notSent(
+                status,
+                status.lastFailure() != null
+                    ? status.lastFailure().cause()
+                    : Cause.of("it has not listed its " + listing.field() + " yet"));
           }
           return server.catalog().entries(listing).values();
         });
@@ -135,18 +140,30 @@ final class Binding implements Observer {
             .withMeta("progressToken", callOptions.progress == null ? null : 0);
     PendingCall<T> pending = new PendingCall<>(this, callOptions, convert);
     Call call = server().call(request, caller, callOptions.timeout, pending);
-    calls.put(call, pending.result);
+    track(call::cancel, pending.result);
     pending.result.whenComplete(
         (value, problem) -> {
-          calls.remove(call);
           if (problem != null) {
             call.cancel("the caller no longer waits");
           }
         });
-    if (released.isDone()) {
-      call.cancel(DISCONNECTED.summary());
-    }
     return pending.result;
+  }
+
+  /** Counts a call as open here until it has ended. */
+  void track(Consumer<String> cancel, CompletableFuture<?> end) {
+    calls.put(cancel, end);
+    end.whenComplete((value, problem) -> calls.remove(cancel));
+    if (released.isDone()) {
+      cancel.accept(DISCONNECTED.summary());
+    }
+  }
+
+  /** Holds its first start back, unless others had the server before and rely on it. */
+  void startAfter(CompletableFuture<?> predecessorGone) {
+    if (lease.isFirst()) {
+      server().startAfter(predecessorGone);
+    }
   }
 
   /** Completes when the calls that are open now have ended. */
@@ -159,7 +176,7 @@ final class Binding implements Observer {
     Status status = disconnected();
     released.complete(status);
     starts.forEach(start -> start.complete(status));
-    calls.keySet().forEach(call -> call.cancel(DISCONNECTED.summary()));
+    calls.keySet().forEach(cancel -> cancel.accept(DISCONNECTED.summary()));
     return lease.release();
   }
 
@@ -226,15 +243,15 @@ final class Binding implements Observer {
             .describeOutage());
   }
 
-  private @Nullable Path workspace(Scope scope, List<Path> roots) {
+  private @Nullable Path workspace(ServerDefinition definition, List<Path> roots) {
     Path folder =
         options.workspace != null ? options.workspace : roots.isEmpty() ? null : roots.get(0);
     String server = "MCP server " + Text.quoted(name);
-    if (folder == null && scope == Scope.WORKSPACE) {
+    if (folder == null && definition.needsWorkspace()) {
       throw new McpException.NotSent(
           name,
           server
-              + " runs once for each workspace, and this session has none. Give it one with SessionOptions.withWorkspace.");
+              + "  needs a workspace, and this session has none. Give it one with SessionOptions.withWorkspace.");
     }
     try {
       return folder == null ? null : folder.toRealPath();

@@ -1,14 +1,15 @@
 package io.mcpvisor;
 
+import static java.util.Objects.requireNonNull;
+
 import io.mcpvisor.internal.text.Spelling;
 import io.mcpvisor.internal.text.Text;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
@@ -21,7 +22,10 @@ final class Bindings {
 
   // Guarded by this.
   private final Map<String, Binding> byName = new LinkedHashMap<>();
-  private final Set<Binding> draining = new HashSet<>();
+
+  /** Replaced bindings, and when each one's process is gone. */
+  private final Map<Binding, CompletableFuture<Void>> draining = new HashMap<>();
+
   private boolean closed;
 
   Bindings(McpSession owner) {
@@ -51,8 +55,8 @@ final class Bindings {
       }
       binding = new Binding(name, spec, roots, owner);
       if (old != null) {
-        binding.server().startAfter(oldIsGone);
-        draining.add(old);
+        draining.put(old, oldIsGone);
+        binding.startAfter(predecessorsGone(name));
       }
       byName.put(name, binding);
     }
@@ -60,8 +64,8 @@ final class Bindings {
       owner
           .host
           .within(DRAIN, old.whenQuiet())
-          .thenCompose(quiet -> retire(old))
-          .thenRun(() -> oldIsGone.complete(null));
+          .thenCompose(quiet -> old.release())
+          .thenRunAsync(() -> forget(old), owner.host.threads);
     }
     return binding;
   }
@@ -85,28 +89,43 @@ final class Bindings {
   }
 
   CompletableFuture<Void> remove(String name) {
-    Binding binding;
+    List<Binding> named;
+    CompletableFuture<Void> earlier;
     synchronized (this) {
-      binding = byName.remove(name);
+      named =
+          Stream.concat(
+                  Stream.ofNullable(byName.remove(name)),
+                  draining.keySet().stream().filter(old -> old.name.equals(name)))
+              .toList();
+      earlier = predecessorsGone(name);
     }
-    return binding == null ? CompletableFuture.completedFuture(null) : binding.release();
+    return named.stream().map(Binding::release).reduce(earlier, CompletableFuture::allOf);
   }
 
   void close() {
     List<Binding> all;
     synchronized (this) {
       closed = true;
-      all = Stream.concat(byName.values().stream(), draining.stream()).toList();
+      all = Stream.concat(byName.values().stream(), draining.keySet().stream()).toList();
       byName.clear();
     }
     all.forEach(Binding::release);
   }
 
-  private CompletableFuture<Void> retire(Binding old) {
+  private CompletableFuture<Void> predecessorsGone(String name) {
+    return CompletableFuture.allOf(
+        draining.entrySet().stream()
+            .filter(old -> old.getKey().name.equals(name))
+            .map(Map.Entry::getValue)
+            .toArray(CompletableFuture<?>[]::new));
+  }
+
+  private void forget(Binding old) {
+    CompletableFuture<Void> gone;
     synchronized (this) {
-      draining.remove(old);
+      gone = requireNonNull(draining.remove(old));
     }
-    return old.release();
+    gone.complete(null);
   }
 
   private void checkOpen() {

@@ -12,7 +12,6 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.SingleView;
-import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.supervision.Caller;
 import io.mcpvisor.internal.time.Mailbox;
@@ -23,6 +22,7 @@ import io.mcpvisor.internal.wire.Revision;
 import java.time.Instant;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
@@ -39,7 +39,7 @@ public final class McpChannel implements AutoCloseable {
   private final Mailbox loop;
   private final Mailbox outbox;
   private final Consumer<String> receiver;
-  private final ByteBudget budget;
+
   private final Latecomers latecomers;
   private final Dispatcher dispatcher;
   private final Outgoing outgoing = new Outgoing();
@@ -55,7 +55,7 @@ public final class McpChannel implements AutoCloseable {
     this.receiver = receiver;
     this.loop = owner.host.newMailbox();
     this.outbox = owner.host.newMailbox();
-    this.budget = owner.host.pool.memory().replies();
+    ByteBudget budget = owner.host.pool.memory().replies();
     this.latecomers = new Latecomers(loop, loop);
     this.dispatcher =
         new Dispatcher(loop, loop, Settings.DEFAULTS, budget, latecomers, Scopes.SETTLED);
@@ -74,10 +74,10 @@ public final class McpChannel implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("The channel is closed.");
     }
-    View view = new SingleView(owner.binding(name).server());
+    Binding binding = owner.binding(name);
     try {
       Message message = Message.of(Json.parse(json));
-      loop.execute(() -> dispatch(view, message));
+      loop.execute(() -> dispatch(binding, message));
     } catch (JsonException | Message.Malformed e) {
       throw new IllegalArgumentException(
           "This is not a JSON-RPC message: " + e.getMessage() + ".", e);
@@ -102,16 +102,20 @@ public final class McpChannel implements AutoCloseable {
     }
   }
 
-  private void dispatch(View view, Message message) {
+  private void dispatch(Binding binding, Message message) {
     if (message.is("initialize")) {
       session.close();
       session = newSession(Dispatcher.negotiate(message), message.params().get("capabilities"));
     } else if (message.is("notifications/initialized")) {
       session.attach(outgoing);
     }
-    Client client = Client.of(session, view, null, false);
+    Client client = Client.of(session, new SingleView(name, binding::server), null, false);
     if (message.isRequest()) {
-      dispatcher.request(client, message, outgoing);
+      Request request = new Request();
+      dispatcher.request(client, message, request);
+      binding.track(
+          why -> loop.execute(() -> request.abort(client.session(), message.id(), why)),
+          request.ended);
     } else {
       dispatcher.receive(client, message);
     }
@@ -125,44 +129,56 @@ public final class McpChannel implements AutoCloseable {
   }
 
   /** Hands messages to the receiver, apart from the loop, since it may block. */
-  private final class Outgoing implements Responder, Outlet {
+  private final class Outgoing implements Outlet {
     @Override
-    public boolean send(Message message) {
+    public void push(Message message) {
       Runnable delivery = () -> receiver.accept(message.toString());
       if (message.isReply() || message.isRequest()) {
         outbox.execute(delivery);
       } else {
         outbox.offer(delivery);
       }
+    }
+
+    @Override
+    public void close() {}
+  }
+
+  private final class Request implements Responder {
+    final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private boolean aborted;
+
+    void abort(Session of, Json id, String why) {
+      aborted = true;
+      of.cancel(id, why);
+    }
+
+    @Override
+    public boolean send(Message message) {
+      outgoing.push(message);
       return true;
     }
 
     @Override
-    public void push(Message message) {
-      send(message);
-    }
-
-    @Override
     public void reply(Message reply) {
-      send(reply);
+      outgoing.push(reply);
+      ended.complete(null);
     }
 
-    /** A client that is still there would wait for ever for a request that we ended. */
+    /** The client would wait for ever for a request that we ended, and not it. */
     @Override
     public void drop(Json id) {
-      if (closed) {
-        send(
+      if (closed || aborted) {
+        outgoing.push(
             Message.error(
                 id,
                 ErrorCode.INTERNAL_ERROR,
-                "The channel to the server was closed. The request may have run."));
+                "The server was disconnected. The request may have run."));
       }
+      ended.complete(null);
     }
 
     @Override
     public void onDisconnect(Runnable action) {}
-
-    @Override
-    public void close() {}
   }
 }

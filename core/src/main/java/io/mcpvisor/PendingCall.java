@@ -97,7 +97,8 @@ final class PendingCall<T> implements CallListener {
               .apply(JavaValues.map(request.params()));
       return Message.result(
           request.id(), Json.of(requireNonNull(answer, "The handler returned null.")));
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) { // Other JVM languages throw checked exceptions freely.
+
       binding.host.log(binding.name, "the " + capability + " handler threw " + e);
       // Its message is the application's own affair, not the server's.
       return Message.error(

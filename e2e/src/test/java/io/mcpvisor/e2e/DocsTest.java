@@ -3,6 +3,7 @@ package io.mcpvisor.e2e;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Setting;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,6 +21,17 @@ import org.junit.jupiter.api.io.TempDir;
 class DocsTest {
   private static String page(String name) throws IOException {
     return Files.readString(Fixtures.ROOT.resolve("docs").resolve(name));
+  }
+
+  @Test
+  void theSchemaHasEverySettingAndNoOther() throws Exception {
+    Json schema = Json.parse(page("mcpvisor.schema.json"));
+    assertThat(schema.get("definitions").get("settings").get("properties").fields().keySet())
+        .containsExactlyInAnyOrderElementsOf(
+            Setting.OF_A_SERVER.stream().map(Setting::name).toList());
+    assertThat(schema.get("properties").get("mcpvisor").get("properties").fields().keySet())
+        .containsExactlyInAnyOrderElementsOf(
+            Setting.OF_THE_GATEWAY.stream().map(Setting::name).toList());
   }
 
   @Test

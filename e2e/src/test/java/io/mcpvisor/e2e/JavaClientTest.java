@@ -59,6 +59,7 @@ class JavaClientTest {
     try (Gateway gateway =
             Gateway.start(
                 ConfigReader.read(file, Map.of()),
+                () -> ConfigReader.read(file, Map.of()),
                 new Home(folder),
                 anyPort,
                 System.getenv(),

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mcpvisor.CallOptions;
+import io.mcpvisor.McpChannel;
 import io.mcpvisor.McpException;
 import io.mcpvisor.McpPool;
 import io.mcpvisor.McpSession;
@@ -19,6 +20,8 @@ import io.mcpvisor.ServerStatus;
 import io.mcpvisor.SessionOptions;
 import io.mcpvisor.ToolDefinition;
 import io.mcpvisor.ToolResult;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.wire.Message;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -29,6 +32,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -36,6 +40,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -59,6 +65,11 @@ class PoolTest {
         session.callToolAsync("it", "hold", Map.of("file", file.toString()));
     eventually(() -> Files.exists(file));
     return call;
+  }
+
+  @SuppressWarnings("unchecked")
+  private static <T extends Throwable> void sneak(Throwable problem) throws T {
+    throw (T) problem;
   }
 
   private void awaitCancellations(int count) {
@@ -225,7 +236,7 @@ class PoolTest {
             .withProgress(
                 step -> {
                   progress.add(step.done());
-                  throw new IllegalStateException();
+                  PoolTest.<RuntimeException>sneak(new IOException("as a Kotlin lambda would"));
                 }));
     assertThat(progress).containsExactly(0.0, 50.0, 100.0);
     eventually(() -> heard.equals(List.of("starting", "ready 5", "restarting", "ready 5")));
@@ -260,6 +271,7 @@ class PoolTest {
     assertThatThrownBy(() -> pool.connect("it", TINY))
         .isInstanceOf(McpException.NameInUse.class)
         .hasMessageContaining("replace");
+    pool.replaceAsync("it", TINY);
     CompletableFuture<ServerStatus> replaced =
         pool.replaceAsync(
             "it",
@@ -275,6 +287,32 @@ class PoolTest {
     pool.disconnect("it");
     assertThat(runs(current)).isFalse();
     assertThat(pool.status()).isEmpty();
+  }
+
+  @Test
+  void aChannelsCallEndsWithItsNameAndSpeaksOfNoOtherSessions() throws Exception {
+    pool.connect("theirs", STAGE);
+    McpSession session = pool.openSession();
+    session.connect("it", STAGE);
+    BlockingQueue<String> replies = new LinkedBlockingQueue<>();
+    McpChannel channel = session.openChannel("it", replies::add);
+    Consumer<String> hold =
+        file -> {
+          channel.send(
+              Message.of(
+                      "tools/call",
+                      Json.object("name", "hold")
+                          .with("arguments", Map.of("file", folder.resolve(file).toString())))
+                  .withId(Json.of(file))
+                  .toString());
+          eventually(() -> Files.exists(folder.resolve(file)));
+        };
+    hold.accept("killed");
+    kill(session, "it");
+    assertThat(replies.take()).contains("may have run").doesNotContain("theirs");
+    hold.accept("disconnected");
+    session.disconnect("it");
+    assertThat(replies.take()).contains("was disconnected");
   }
 
   @Test

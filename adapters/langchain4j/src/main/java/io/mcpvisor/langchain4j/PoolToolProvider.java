@@ -1,5 +1,7 @@
 package io.mcpvisor.langchain4j;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.service.tool.ToolProvider;
 import dev.langchain4j.service.tool.ToolProviderRequest;
@@ -19,6 +21,9 @@ import java.util.function.Function;
  * }</pre>
  */
 public final class PoolToolProvider implements ToolProvider {
+  /** How long a turn waits for a server that is still on its first start. */
+  private static final int PATIENCE_SECONDS = 5;
+
   private final Function<ToolProviderRequest, McpSession> sessions;
 
   private PoolToolProvider(Function<ToolProviderRequest, McpSession> sessions) {
@@ -45,13 +50,18 @@ public final class PoolToolProvider implements ToolProvider {
     return new PoolToolProvider(request -> sessions.apply(request.chatMemoryId()));
   }
 
-  /** A server that has never been up has no tools to give, and costs the others nothing. */
+  /** A server that has never been up has no tools to give. One that is starting gets 5 s. */
   @Override
   public ToolProviderResult provideTools(ToolProviderRequest request) {
     McpSession session = sessions.apply(request);
     List<CompletableFuture<List<ToolDefinition>>> lists =
         session.status().stream()
-            .map(server -> session.listToolsAsync(server.name()).exceptionally(down -> List.of()))
+            .map(
+                server ->
+                    session
+                        .listToolsAsync(server.name())
+                        .exceptionally(down -> List.of())
+                        .completeOnTimeout(List.of(), PATIENCE_SECONDS, SECONDS))
             .toList();
     ToolProviderResult.Builder tools = ToolProviderResult.builder();
     lists.stream()

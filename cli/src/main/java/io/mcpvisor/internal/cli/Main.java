@@ -2,9 +2,14 @@ package io.mcpvisor.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.mcpvisor.internal.config.ConfigException;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.wire.Product;
 import java.io.PrintWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -30,11 +35,21 @@ public final class Main {
   static int run(Terminal terminal, String... args) {
     CommandLine commands = new CommandLine(new Main());
     commands.getCommandSpec().version("mcpvisor " + Product.VERSION);
+    Map<String, Supplier<Object>> all = new LinkedHashMap<>();
+    all.put("serve", () -> new ServeCommand(terminal));
+    all.put("status", () -> new StatusCommand(terminal));
+    all.put("restart", () -> new RestartCommand(terminal));
+    all.put("logs", () -> new LogsCommand(terminal));
+    all.put("check", () -> new CheckCommand(terminal));
+    all.put("import", () -> new ImportCommand(terminal));
+    all.put("mcp", () -> McpCommand.create(terminal));
+    all.put("preset", () -> new PresetCommand(terminal));
+    // Describing a command takes reflection, so only the one that is meant is described.
+    if (args.length > 0 && all.containsKey(args[0])) {
+      all.keySet().retainAll(Set.of(args[0]));
+    }
+    all.forEach((name, command) -> commands.addSubcommand(name, command.get()));
     return commands
-        .addSubcommand(new ServeCommand(terminal))
-        .addSubcommand(new StatusCommand(terminal))
-        .addSubcommand(new RestartCommand(terminal))
-        .addSubcommand(new LogsCommand(terminal))
         .setExpandAtFiles(false)
         .setOut(new PrintWriter(terminal.out(), true, UTF_8))
         .setErr(new PrintWriter(terminal.err(), true, UTF_8))
@@ -44,6 +59,11 @@ public final class Main {
               if (problem instanceof Exit exit) {
                 terminal.err().println(exit.getMessage());
                 return exit.code;
+              } else if (problem instanceof ConfigException wrong) {
+                terminal.err().println(wrong.getMessage());
+                terminal.out().print(wrong.lines());
+                terminal.out().flush();
+                return Exit.USAGE;
               }
               throw problem;
             })

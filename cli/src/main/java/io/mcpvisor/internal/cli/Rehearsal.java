@@ -57,7 +57,12 @@ public final class Rehearsal {
     InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     try (Gateway gateway =
         Gateway.start(
-            ConfigReader.read(file, environment), terminal.home(), anyPort, environment, nowhere)) {
+            ConfigReader.read(file, environment),
+            () -> ConfigReader.read(file, environment),
+            terminal.home(),
+            anyPort,
+            environment,
+            nowhere)) {
       for (String method : List.of("initialize", "tools/list", "tools/call")) {
         post(
             gateway.url(),
@@ -66,6 +71,7 @@ public final class Rehearsal {
       Main.run(terminal, "restart", "shell");
       Main.run(terminal, "status");
       Main.run(terminal, "logs");
+      Main.run(terminal, "check");
       Main.run(terminal, "serve", "--config", file.toString(), "--port", "0", "--host", "0.0.0.0");
     }
   }

@@ -35,8 +35,7 @@ final class RestartCommand implements Callable<Integer> {
     if (server.state() == ServerState.DISABLED) {
       throw new Exit(
           Exit.USAGE,
-          shown
-              + " is disabled. Remove \"disabled\" from its entry in the config, and start the gateway again.");
+          shown + " is disabled. To switch it on, run: mcpvisor mcp enable " + Text.argument(name));
     } else if (server.state() == ServerState.IDLE
         && !server.json().get("scope").text().equals("shared")) {
       terminal

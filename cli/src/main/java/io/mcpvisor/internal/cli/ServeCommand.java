@@ -1,19 +1,20 @@
 package io.mcpvisor.internal.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.mcpvisor.internal.config.Config;
 import io.mcpvisor.internal.config.ConfigException;
 import io.mcpvisor.internal.config.ConfigReader;
-import io.mcpvisor.internal.config.UserFolders;
+import io.mcpvisor.internal.gateway.ConfigWatch;
 import io.mcpvisor.internal.gateway.Gateway;
 import io.mcpvisor.internal.gateway.StartException;
 import io.mcpvisor.internal.text.Text;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -21,52 +22,45 @@ import picocli.CommandLine.Option;
     description =
         "Starts the servers in a config file and serves them at /mcp, until Ctrl-C or SIGTERM.")
 final class ServeCommand implements Callable<Integer> {
-  private static final String EXAMPLE =
-      """
-      {
-        "mcpServers": {
-          "files": {
-            "command": "npx",
-            "args": ["-y", "@modelcontextprotocol/server-filesystem", "."]
-          }
-        }
-      }""";
-
   private final Terminal terminal;
 
-  @Option(
-      names = {"-c", "--config"},
-      paramLabel = "FILE",
-      description =
-          "A JSON file with an mcpServers object. Default: mcp.json in mcpvisor's config folder.")
-  private @Nullable Path file;
+  @Mixin private ConfigOption file = new ConfigOption();
+  @Mixin private FilterOptions filter = new FilterOptions();
 
   @Option(
-      names = "--port",
+      names = {"-P", "--port"},
       paramLabel = "PORT",
       description = "Default: 3050. With 0 the system picks one.")
-  private int port = 3050;
+  private @Nullable Integer port;
 
   @Option(
-      names = "--host",
+      names = {"-H", "--host"},
       paramLabel = "ADDRESS",
       description = "A loopback address. Default: 127.0.0.1.")
-  private String host = "127.0.0.1";
+  private @Nullable String host;
 
   ServeCommand(Terminal terminal) {
     this.terminal = terminal;
   }
 
   @Override
-  public Integer call() throws InterruptedException {
-    InetSocketAddress address = address();
-    Config config = readConfig();
+  public Integer call() throws InterruptedException, ConfigException {
+    Config config = filter.apply(file.read(terminal));
+    ConfigWatch.Source source =
+        () -> filter.apply(ConfigReader.read(config.file(), terminal.environment()));
+    InetSocketAddress address =
+        address(
+            requireNonNullElse(host, config.listen().getOrDefault("host", "127.0.0.1")),
+            requireNonNullElse(
+                port,
+                Integer.valueOf(config.listen().getOrDefault("port", "" + Terminal.DEFAULT_PORT))));
     // The hook is in place before any server starts, and waits for the start to end.
     CompletableFuture<Gateway> started = new CompletableFuture<>();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(started), "mcpvisor shutdown"));
     try {
       started.complete(
-          Gateway.start(config, terminal.home(), address, terminal.environment(), terminal.err()));
+          Gateway.start(
+              config, source, terminal.home(), address, terminal.environment(), terminal.err()));
     } catch (StartException e) {
       throw new Exit(Exit.FAULT, e.getMessage());
     } finally {
@@ -97,7 +91,7 @@ final class ServeCommand implements Callable<Integer> {
     }
   }
 
-  private InetSocketAddress address() {
+  private static InetSocketAddress address(String host, int port) {
     if (port < 0 || port > 65_535) {
       throw new Exit(Exit.USAGE, "--port must be from 0 to 65535, not " + port + ".");
     }
@@ -107,26 +101,8 @@ final class ServeCommand implements Callable<Integer> {
           Exit.USAGE,
           "Refusing to listen on "
               + Text.quoted(host)
-              + ": it is not a loopback address, and with no authentication anyone who reaches it could run your tools. Leave --host out, or use 127.0.0.1.");
+              + ": it is not a loopback address, and with no authentication anyone who reaches it could run your tools. Use --host 127.0.0.1.");
     }
     return address;
-  }
-
-  private Config readConfig() {
-    Path chosen = file != null ? file : UserFolders.configFile(terminal.environment());
-    if (file == null && !Files.exists(chosen)) {
-      throw new Exit(
-          Exit.USAGE,
-          "There is no config file yet. Create "
-              + chosen
-              + " like this:\n\n"
-              + EXAMPLE
-              + "\n\nOr name a file that you have: mcpvisor serve --config FILE");
-    }
-    try {
-      return ConfigReader.read(chosen, terminal.environment());
-    } catch (ConfigException e) {
-      throw new Exit(Exit.USAGE, e.getMessage());
-    }
   }
 }

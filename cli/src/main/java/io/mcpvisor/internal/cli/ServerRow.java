@@ -51,8 +51,9 @@ record ServerRow(Json json) {
       return "attempt in " + Units.duration(wait) + "; to try now: " + restart;
     }
     return switch (state()) {
-      case INVALID -> "no attempt; correct its entry and start the gateway again";
-      case NEEDS_AUTH -> "no attempt; correct its credentials and start the gateway again";
+      case INVALID -> "no attempt; correct its entry, and it starts by itself";
+      case NEEDS_AUTH ->
+          "no attempt; correct its credentials in the config, or try now: " + restart;
       case UNRESPONSIVE ->
           "replaced once no call can be keeping it busy, unless restarts are off; to do it now: "
               + restart;

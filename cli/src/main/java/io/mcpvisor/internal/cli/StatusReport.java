@@ -34,7 +34,8 @@ final class StatusReport {
   }
 
   boolean needsAttention() {
-    return servers.stream().anyMatch(row -> row.state().isFault() && !row.isOptional());
+    return gateway.has("configProblem")
+        || servers.stream().anyMatch(row -> row.state().isFault() && !row.isOptional());
   }
 
   @Override
@@ -42,6 +43,14 @@ final class StatusReport {
     List<ServerRow> enabled =
         servers.stream().filter(row -> row.state() != ServerState.DISABLED).toList();
     List<String> lines = new ArrayList<>(List.of(verdict(enabled), ""));
+    if (gateway.has("configProblem")) {
+      lines.addAll(
+          0,
+          List.of(
+              "The config is broken, and the last good one is still in use:",
+              DETAIL + gateway.get("configProblem").text(),
+              ""));
+    }
     if (!enabled.isEmpty()) {
       List<List<String>> cells =
           new ArrayList<>(List.of(List.of("SERVER", "STATE", "SINCE", "PID", "RESTARTS", "TOOLS")));

@@ -4,11 +4,27 @@ import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Settings;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /**
- * A config file as it was understood. A server whose entry is wrong is here too, as invalid.
+ * A config as it was understood. A server whose entry is wrong is here too, as invalid.
  *
+ * @param dialect the tool whose format the file has
  * @param gateway the settings that belong to no one server
+ * @param listen the {@code host} and {@code port} that 1MCP's {@code config.toml} gives
+ * @param sources every file that it depends on, whether that exists or not
  */
 public record Config(
-    Path file, List<ServerDefinition> servers, Settings gateway, List<String> warnings) {}
+    Path file,
+    String dialect,
+    List<ServerDefinition> servers,
+    Settings gateway,
+    Map<String, TagFilter> presets,
+    Map<String, String> listen,
+    List<Path> sources,
+    List<String> warnings) {
+
+  public Config withServers(List<ServerDefinition> others) {
+    return new Config(file, dialect, others, gateway, presets, listen, sources, warnings);
+  }
+}

@@ -1,68 +1,179 @@
 package io.mcpvisor.internal.config;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
-import io.mcpvisor.internal.text.Spelling;
-import io.mcpvisor.internal.text.Text;
+import java.io.File;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** Reads a file with an {@code mcpServers} object. */
+/** Reads a config file of any dialect, and the files beside it. */
 public final class ConfigReader {
-  private static final String SERVERS = "mcpServers";
   private static final String DEFAULTS = "serverDefaults";
   private static final String GATEWAY = "mcpvisor";
+  private static final List<String> LISTS_OF_SERVERS =
+      List.of(
+          "mcpServers",
+          "mcpTemplates",
+          "mcp_servers",
+          "context_servers",
+          "servers",
+          "mcp",
+          "mcp.servers",
+          "projects");
 
-  private ConfigReader() {}
+  private final Path file;
+  private final Path folder;
+  private final Map<String, String> variables = new HashMap<>();
+  private final Set<Path> sources = new LinkedHashSet<>();
+  private final Set<String> warnings = new LinkedHashSet<>();
+
+  ConfigReader(Path file, Map<String, String> environment) throws ConfigException {
+    this.file = file;
+    this.folder = requireNonNullElse(file.toAbsolutePath().normalize().getParent(), file);
+    Path dotEnv = folder.resolve(".env");
+    sources.addAll(List.of(file, dotEnv));
+    if (Files.isRegularFile(dotEnv)) {
+      variables.putAll(DotEnv.read(dotEnv, warnings::add));
+    }
+    variables.putAll(environment);
+  }
 
   /**
-   * Reads a file, with variables from {@code environment}.
+   * Reads a file, with variables from {@code environment} and then from a {@code .env} beside it.
    *
    * @throws ConfigException if the file as a whole cannot be used
    */
   public static Config read(Path file, Map<String, String> environment) throws ConfigException {
-    List<String> warnings = new ArrayList<>();
-    Node root = JsonSyntax.parse(file, TextFile.read(file, warnings::add), warnings::add);
-    Map<String, Node> sections = root.object("{\"mcpServers\": {}}");
-    Node entries = root.get(SERVERS);
-    if (entries == null) {
-      String found =
-          Spelling.nearest(SERVERS, sections.keySet())
-              .map(key -> " Rename " + Text.quoted(key) + ".")
-              .orElse(
-                  " Put your servers in one: {\"mcpServers\": {\"NAME\": {\"command\": \"...\"}}}.");
-      throw root.wrong("has no \"mcpServers\" object." + found);
-    }
-    UnknownKeys.report(root, List.of(SERVERS, DEFAULTS, GATEWAY), warnings::add);
-
-    SettingsReader reader = new SettingsReader(new Variables(environment), warnings::add);
-    Settings gateway = section(root.get(GATEWAY), Setting.OF_THE_GATEWAY, reader, warnings);
-    Settings defaults = section(root.get(DEFAULTS), Setting.OF_A_SERVER, reader, warnings);
-    List<ServerDefinition> servers = new ArrayList<>();
-    entries
-        .object("{\"NAME\": {\"command\": \"npx\"}}")
-        .forEach(
-            (name, entry) ->
-                servers.add(
-                    new EntryReader(environment, warnings::add).read(name, entry, defaults)));
-    if (servers.isEmpty()) {
-      warnings.add(entries.says("is empty, so there is nothing to serve. Add a server to it."));
-    }
-    return new Config(file, List.copyOf(servers), gateway, List.copyOf(warnings));
+    return new ConfigReader(file, environment).config();
   }
 
-  private static Settings section(
-      @Nullable Node section, List<Setting<?>> known, SettingsReader reader, List<String> warnings)
-      throws ConfigException {
-    if (section == null) {
-      return Settings.DEFAULTS;
+  /** What an entry would mean in another file. */
+  static ServerDefinition defineFor(
+      Path file, Map<String, String> environment, String name, Node entry) {
+    try {
+      return new ConfigReader(file, environment).define(name, entry);
+    } catch (ConfigException e) {
+      return new ServerDefinition(name, new Endpoint.Invalid(e.getMessage()), Settings.DEFAULTS);
     }
-    section.object("{\"maxMessageSize\": \"64MiB\"}");
-    UnknownKeys.report(section, SettingsReader.keys(known), warnings::add);
-    return reader.read(section, known, Settings.DEFAULTS);
+  }
+
+  Path file() {
+    return file;
+  }
+
+  /** A client's settings need not mention servers at all. */
+  boolean hasServers() throws ConfigException {
+    Node root = parse(file);
+    return root.items() != null
+        || LISTS_OF_SERVERS.stream()
+            .anyMatch(
+                key ->
+                    root.get(key) != null
+                        && (!key.equals("projects") || root.get("mcpServers") != null));
+  }
+
+  Map<String, Node> entries() throws ConfigException {
+    Node root = parse(file);
+    return Dialect.of(file, root, warnings::add).entries(root, warnings::add);
+  }
+
+  ServerDefinition define(String name, Node entry) {
+    return new EntryReader(newVariables(), warnings::add).read(name, entry);
+  }
+
+  /** An entry with our keys alone, and with the files that it names still found from elsewhere. */
+  Node portable(Node entry) {
+    Map<String, Node> kept = new LinkedHashMap<>(entry.membersOrNone());
+    kept.keySet().retainAll(EntryReader.KEYS);
+    UnaryOperator<String> absolute =
+        path -> path.matches("[~$/\\\\].*|.:.*") ? path : folder + File.separator + path;
+    kept.computeIfPresent("envFile", (key, value) -> value.rewrite(absolute));
+    return entry
+        .asObject(kept)
+        .rewrite(
+            text ->
+                Pattern.compile("(?<=\\$\\{file:)[^}]+")
+                    .matcher(text)
+                    .replaceAll(path -> Matcher.quoteReplacement(absolute.apply(path.group()))));
+  }
+
+  private Config config() throws ConfigException {
+    Node root = parse(file);
+    Dialect dialect = Dialect.of(file, root, warnings::add);
+    boolean isOneMcp = dialect.name().equals(Dialect.ONE_MCP);
+    if (root.get("mcpServers") != null) {
+      UnknownKeys.report(
+          root, List.of("mcpServers", "mcpTemplates", DEFAULTS, GATEWAY), warnings::add);
+    }
+    List<ServerDefinition> servers = new ArrayList<>();
+    dialect.entries(root, warnings::add).forEach((name, entry) -> servers.add(define(name, entry)));
+    if (servers.isEmpty()) {
+      warnings.add(
+          root.says(
+              "has no servers, so there is nothing to serve. Add one with mcpvisor mcp add, or run mcpvisor import."));
+    }
+    Settings gateway = Settings.DEFAULTS.with(Setting.ONE_MCP_NAMES, isOneMcp);
+    Node section = root.get(GATEWAY);
+    if (section != null) {
+      section.object("{\"maxMessageSize\": \"64MiB\"}");
+      UnknownKeys.report(
+          section, Setting.OF_THE_GATEWAY.stream().map(Setting::name).toList(), warnings::add);
+      gateway =
+          new SettingsReader(newVariables(), warnings::add)
+              .read(section, Setting.OF_THE_GATEWAY, gateway);
+    }
+    Presets presets = new Presets(file);
+    sources.add(presets.file());
+    Map<String, TagFilter> filters = new LinkedHashMap<>();
+    presets.read(warnings::add).forEach((name, preset) -> filters.put(name, preset.filter()));
+    Map<String, String> listen = isOneMcp ? listen() : Map.of();
+    return new Config(
+        file,
+        dialect.name(),
+        List.copyOf(servers),
+        gateway,
+        filters,
+        listen,
+        List.copyOf(sources),
+        List.copyOf(warnings));
+  }
+
+  private Map<String, String> listen() throws ConfigException {
+    Path toml = folder.resolve("config.toml");
+    Map<String, String> listen = new HashMap<>();
+    if (Files.isRegularFile(toml)) {
+      Node settings = parse(toml);
+      Node port = settings.get("port");
+      if (port != null && !settings.textOf("port").matches("\\d{1,5}")) {
+        throw port.wrong("must be a number, such as 3050.");
+      }
+      Stream.of("host", "port")
+          .filter(key -> settings.get(key) != null)
+          .forEach(key -> listen.put(key, settings.textOf(key)));
+    }
+    return listen;
+  }
+
+  private Node parse(Path path) throws ConfigException {
+    return Syntax.parse(path, TextFile.read(path, warnings::add).text(), warnings::add);
+  }
+
+  private Variables newVariables() {
+    return new Variables(variables, folder, sources::add);
   }
 }

@@ -5,6 +5,7 @@ import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.settings.Workspace;
 import io.mcpvisor.internal.text.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,51 +14,54 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one server's entry. What is wrong in it makes that server invalid, and no other. */
+/**
+ * Reads one server's entry, in our keys. What is wrong in it makes that server invalid, and no
+ * other.
+ */
 final class EntryReader {
-  private static final List<String> ENDPOINT_KEYS =
-      List.of(
-          "type",
-          "transport",
-          "command",
-          "args",
-          "env",
-          "cwd",
-          "url",
-          "serverUrl",
-          "httpUrl",
-          "headers",
-          "caFile");
+  /** The keys that say which server an entry is. */
+  static final List<String> IDENTITY =
+      List.of("command", "args", "env", "envFile", "cwd", "url", "headers");
+
+  static final List<String> KEYS =
+      Stream.of(
+              IDENTITY,
+              List.of("type", "transport", "caFile", "timeout", "enabled"),
+              Setting.OF_A_SERVER.stream().map(Setting::name).toList())
+          .flatMap(List::stream)
+          .toList();
 
   private final Variables variables;
   private final SettingsReader settingsReader;
   private final Consumer<String> warnings;
 
-  EntryReader(Map<String, String> environment, Consumer<String> warnings) {
-    this.variables = new Variables(environment);
+  EntryReader(Variables variables, Consumer<String> warnings) {
+    this.variables = variables;
     this.settingsReader = new SettingsReader(variables, warnings);
     this.warnings = warnings;
   }
 
-  ServerDefinition read(String name, Node entry, Settings defaults) {
-    Settings settings = defaults;
+  ServerDefinition read(String name, Node entry) {
+    Settings settings = Settings.DEFAULTS;
     Endpoint endpoint;
     try {
       entry.object("{\"command\": \"npx\", \"args\": [\"-y\", \"some-server\"]}");
-      settings =
-          settings.with(
-              Setting.DISABLED, settingsReader.isDisabled(entry, defaults.get(Setting.DISABLED)));
-      List<String> keys = new ArrayList<>(ENDPOINT_KEYS);
-      keys.addAll(SettingsReader.keys(Setting.OF_A_SERVER));
-      UnknownKeys.report(entry, keys, warnings);
+      refuseCode(entry.get("disabled"));
+      // First what says whether its being wrong matters, and to whom.
+      settings = settings.with(Setting.DISABLED, settingsReader.isDisabled(entry));
+      settings = settingsReader.read(entry, List.of(Setting.TAGS, Setting.OPTIONAL), settings);
+      refuseCode(entry);
+      UnknownKeys.report(
+          entry, Stream.concat(KEYS.stream(), Spellings.keys().stream()).toList(), warnings);
       settings = settingsReader.read(entry, Setting.OF_A_SERVER, settings);
       if (name.isBlank() || !Text.printable(name).equals(name)) {
         throw entry.wrong("needs a name that can be shown and typed. Rename it.");
       }
       if (settings.get(Setting.SCOPE) != Scope.SHARED) {
-        variables.keep(ServerDefinition.WORKSPACE_VARIABLE);
+        variables.keep(Workspace.VARIABLES);
       }
       endpoint =
           RemoteEntry.describes(entry) ? new RemoteEntry(variables).read(entry) : command(entry);
@@ -65,6 +69,20 @@ final class EntryReader {
       endpoint = new Endpoint.Invalid(e.getMessage());
     }
     return new ServerDefinition(name, endpoint, settings, variables.used());
+  }
+
+  /** We run no one's expressions, and passing one on as text would hide the fault. */
+  private static void refuseCode(@Nullable Node value) throws ConfigException {
+    for (Node node : value == null ? List.<Node>of() : value.all().toList()) {
+      if (node.form() == Node.Form.SCRIPT) {
+        throw node.wrong(
+            "is JavaScript, which mcpvisor never runs. Write a plain value, or !!js process.env.NAME.");
+      } else if (node.path().startsWith("mcpTemplates.")
+          && String.valueOf(node.text()).contains("{{")) {
+        throw node.wrong(
+            "has a template that mcpvisor cannot fill in. Use {{project.path}}, {{project.name}}, {{user.username}}, {{user.home}} or a variable.");
+      }
+    }
   }
 
   private Endpoint command(Node entry) throws ConfigException {
@@ -79,14 +97,16 @@ final class EntryReader {
     if (program.isEmpty()) {
       throw command.wrong("is empty. Name the program to run.");
     }
-    Map<String, String> env = environment(entry.get("env"));
+    Map<String, String> env = new HashMap<>(variables.readFile(entry.get("envFile"), warnings));
+    env.putAll(environment(entry.get("env")));
     // A script will run with the entry's variables and in its folder, which ours would overrule.
     Set<String> ofTheScript = new HashSet<>(env.keySet());
     ofTheScript.add("PWD");
     List<String> args = new ArrayList<>();
     Node list = entry.get("args");
     for (Node arg : list == null ? List.<Node>of() : list.list("[\"-y\", \"some-server\"]")) {
-      boolean isScript = !args.isEmpty() && args.get(args.size() - 1).matches("-[a-z]?c");
+      boolean isScript =
+          !args.isEmpty() && Workspace.announcesScript(program, args.get(args.size() - 1));
       args.add(variables.expandArgument(arg, isScript ? ofTheScript : Set.of(), warnings));
     }
     return new Endpoint.Command(program, args, env, variables.path(entry.get("cwd")));
@@ -94,17 +114,16 @@ final class EntryReader {
 
   private Map<String, String> environment(@Nullable Node env) throws ConfigException {
     Map<String, String> values = new HashMap<>();
-    if (env == null || List.of().equals(env.items())) {
+    if (env == null) {
       return values;
     }
     for (Map.Entry<String, Node> variable :
         env.object("{\"API_KEY\": \"${API_KEY}\"}").entrySet()) {
-      Node value = variable.getValue();
       if (variable.getKey().isEmpty() || variable.getKey().contains("=")) {
         throw env.wrong(
             "has a name that is empty or holds \"=\". Write each as \"NAME\": \"value\".");
-      } else if (!value.isNull()) {
-        values.put(variable.getKey(), variables.expand(value, "\"text\""));
+      } else if (!variables.isAbsent(variable.getValue())) {
+        values.put(variable.getKey(), variables.expand(variable.getValue(), "\"text\""));
       }
     }
     return values;

@@ -3,10 +3,8 @@ package io.mcpvisor.internal.config;
 import io.mcpvisor.internal.settings.Endpoint;
 import java.net.URI;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Reads where a remote server is. No message quotes a URL or a header's value: they hold secrets.
  */
 final class RemoteEntry {
-  private static final List<String> URL_KEYS = List.of("url", "serverUrl", "httpUrl");
+
   private static final Set<String> LOCAL = Set.of("stdio", "local");
   private static final Set<String> REMOTE =
       Set.of("http", "https", "streamablehttp", "streamable", "httpstream", "remote", "sse");
@@ -31,12 +29,12 @@ final class RemoteEntry {
   static boolean describes(Node entry) throws ConfigException {
     String type = type(entry);
     return type.isEmpty()
-        ? url(entry) != null && entry.get("command") == null
+        ? entry.get("url") != null && entry.get("command") == null
         : REMOTE.contains(type);
   }
 
   Endpoint read(Node entry) throws ConfigException {
-    Node url = url(entry);
+    Node url = entry.get("url");
     if (url == null) {
       throw entry.wrong(
           "is a remote server with no \"url\". Add one, such as \"https://example.com/mcp\".");
@@ -65,21 +63,18 @@ final class RemoteEntry {
         node.object("{\"Authorization\": \"Bearer ${TOKEN}\"}").entrySet()) {
       String name = header.getKey().strip();
       Node written = header.getValue();
-      String value = written.isNull() ? "" : variables.expand(written, "\"text\"").strip();
+      String value =
+          variables.isAbsent(written) ? "" : variables.expand(written, "\"text\"").strip();
       try {
         Endpoint.Remote.checkHeader(name, value);
       } catch (IllegalArgumentException e) {
         throw written.wrong("is wrong. " + e.getMessage());
       }
-      if (!written.isNull()) {
+      if (!variables.isAbsent(written)) {
         headers.put(name, value);
       }
     }
     return headers;
-  }
-
-  private static @Nullable Node url(Node entry) {
-    return URL_KEYS.stream().map(entry::get).filter(Objects::nonNull).findFirst().orElse(null);
   }
 
   /** In lower case and without separators, as each tool spells these its own way. */

@@ -6,27 +6,19 @@ import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads the keys of an object that are {@link Setting}s. */
 final class SettingsReader {
-  /** Other tools' names for our settings. Their bare numbers are milliseconds. */
-  private static final Map<String, Setting<Duration>> IN_MILLISECONDS =
-      Map.of(
-          "connectionTimeout",
-          Setting.START_TIMEOUT,
-          "requestTimeout",
-          Setting.CALL_TIMEOUT,
-          "restartDelay",
-          Setting.RESTART_DELAY);
-
   private static final Pattern AMOUNT = Pattern.compile("(\\d{1,15}(?:\\.\\d{1,9})?)\\s*([a-z]*)");
   private static final Map<String, Long> MILLIS =
       Map.of(
@@ -71,18 +63,12 @@ final class SettingsReader {
     this.warnings = warnings;
   }
 
-  /** Every key that {@link #read} understands for these settings. */
-  static List<String> keys(List<Setting<?>> settings) {
-    List<String> keys = new ArrayList<>(settings.stream().map(Setting::name).toList());
-    if (settings.contains(Setting.CALL_TIMEOUT)) {
-      keys.addAll(List.of("timeout", "connectionTimeout", "requestTimeout", "enabled"));
-    }
-    return keys;
-  }
-
   Settings read(Node object, List<Setting<?>> known, Settings settings) throws ConfigException {
-    if (known.contains(Setting.CALL_TIMEOUT)) {
-      settings = readOtherToolsNames(object, settings);
+    Node timeout = object.get("timeout");
+    if (timeout != null
+        && known.contains(Setting.CALL_TIMEOUT)
+        && object.get("callTimeout") == null) {
+      settings = settings.with(Setting.CALL_TIMEOUT, ambiguousDuration(timeout, object));
     }
     for (Setting<?> setting : known) {
       Node value = object.get(setting.name());
@@ -94,24 +80,10 @@ final class SettingsReader {
   }
 
   /** Whether an entry is switched off, which must be known even if the rest of it is wrong. */
-  boolean isDisabled(Node entry, boolean otherwise) throws ConfigException {
+  boolean isDisabled(Node entry) throws ConfigException {
     Node disabled = entry.get("disabled");
     Node enabled = entry.get("enabled");
-    return disabled != null ? flag(disabled) : enabled != null ? !flag(enabled) : otherwise;
-  }
-
-  private Settings readOtherToolsNames(Node object, Settings settings) throws ConfigException {
-    Node timeout = object.get("timeout");
-    if (timeout != null) {
-      settings = settings.with(Setting.CALL_TIMEOUT, ambiguousDuration(timeout, object));
-    }
-    for (Map.Entry<String, Setting<Duration>> other : IN_MILLISECONDS.entrySet()) {
-      Node value = object.get(other.getKey());
-      if (value != null) {
-        settings = settings.with(other.getValue(), duration(value, "ms", other.getValue()));
-      }
-    }
-    return settings.with(Setting.DISABLED, isDisabled(object, settings.get(Setting.DISABLED)));
+    return disabled != null ? flag(disabled) : enabled != null && !flag(enabled);
   }
 
   @SuppressWarnings("unchecked") // A setting's type says what class its value has.
@@ -120,8 +92,10 @@ final class SettingsReader {
     Object value =
         switch (setting.type()) {
           case SCOPE -> scope(node);
-          case DURATION, DELAY ->
-              duration(node, IN_MILLISECONDS.containsKey(setting.name()) ? "ms" : "", setting);
+          case NAMES -> names(node);
+          case TEXT -> Optional.of(node.scalar("\"text\""));
+          case TEXTS -> texts(node);
+          case DURATION, DELAY -> duration(node, "", setting);
           case SIZE ->
               (int)
                   amount(
@@ -217,11 +191,25 @@ final class SettingsReader {
     } else if (word(node).equals("true")) {
       return Replay.READ_ONLY;
     }
-    Set<String> tools = new HashSet<>();
-    for (Node tool : node.list("[\"search\"], or false")) {
-      tools.add(variables.expand(tool, "\"search\""));
+    return new Replay(true, Set.copyOf(names(node)));
+  }
+
+  /** A list, or one string with commas. */
+  private List<String> names(Node node) throws ConfigException {
+    List<String> names = new ArrayList<>();
+    for (Node name : node.text() != null ? List.of(node) : node.list("[\"a\", \"b\"]")) {
+      Collections.addAll(
+          names, variables.expand(name, "\"a\"").split(node.text() != null ? "," : "\n", -1));
     }
-    return new Replay(true, tools);
+    return names.stream().map(String::strip).filter(name -> !name.isEmpty()).toList();
+  }
+
+  private static Map<String, String> texts(Node node) throws ConfigException {
+    Map<String, String> texts = new TreeMap<>();
+    for (Map.Entry<String, Node> each : node.object("{\"search\": \"Finds pages\"}").entrySet()) {
+      texts.put(each.getKey(), each.getValue().scalar("\"text\""));
+    }
+    return Collections.unmodifiableMap(texts);
   }
 
   private String word(Node node) throws ConfigException {

@@ -3,27 +3,36 @@ package io.mcpvisor.internal.config;
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.util.function.Consumer;
 
-/** Reads a text file as editors and shells really save it. */
-final class TextFile {
+/**
+ * A user's text file, as editors and shells really save it.
+ *
+ * @param mark its byte order mark, which {@code text} does not have
+ */
+record TextFile(Path path, Charset charset, String mark, String text) {
   private static final int MAX_SIZE = 4 << 20;
 
-  private TextFile() {}
-
-  /** The text, with no byte order mark and with line feeds alone. */
-  static String read(Path file, Consumer<String> warnings) throws ConfigException {
+  static TextFile read(Path file, Consumer<String> warnings) throws ConfigException {
     if (Files.isDirectory(file)) {
       throw new ConfigException(
           file + " is a folder. Name the file in it, such as " + file.resolve("mcp.json") + ".");
@@ -44,20 +53,77 @@ final class TextFile {
               + Units.size(MAX_SIZE)
               + ", the limit for a config file. Copy the servers into a file of their own.");
     }
+    Charset charset = charsetOf(bytes);
     String text;
     try {
-      text = charsetOf(bytes).newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     } catch (CharacterCodingException e) {
       warnings.accept(
           file
               + " is neither UTF-8 nor UTF-16, and was read as Windows-1252. If names or paths look wrong, save it as UTF-8.");
-      text = new String(bytes, Charset.forName("windows-1252"));
+      charset = Charset.forName("windows-1252");
+      text = new String(bytes, charset);
     }
     int start = 0;
     while (text.startsWith("\uFEFF", start)) {
       start++;
     }
-    return text.substring(start).replace("\r\n", "\n").replace('\r', '\n');
+    return new TextFile(file, charset, text.substring(0, start), text.substring(start));
+  }
+
+  TextFile with(String changed) {
+    return new TextFile(path, charset, mark, changed);
+  }
+
+  /** Replaces the file in one step, behind any links. If anything fails, it is as it was. */
+  void write() throws ConfigException {
+    try {
+      ByteBuffer bytes = charset.newEncoder().encode(CharBuffer.wrap(mark + text));
+      Path target = Files.exists(path) ? path.toRealPath() : path.toAbsolutePath();
+      if (Files.exists(target) && !Files.isWritable(target)) {
+        throw new AccessDeniedException(target.toString());
+      }
+      // Owner-only at first, which a new file stays: it may come to hold secrets.
+      Path draft =
+          Files.createTempFile(
+              Files.createDirectories(requireNonNull(target.getParent())), ".mcpvisor", ".tmp");
+      try {
+        try (FileChannel channel = FileChannel.open(draft, StandardOpenOption.WRITE)) {
+          while (bytes.hasRemaining()) {
+            channel.write(bytes);
+          }
+          channel.force(false);
+        }
+        copyAccess(target, draft);
+        Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+      } finally {
+        Files.deleteIfExists(draft);
+      }
+    } catch (CharacterCodingException e) {
+      throw new ConfigException(
+          path
+              + " is saved as "
+              + charset
+              + ", which cannot hold these letters. Save it as UTF-8. It is unchanged.");
+    } catch (IOException e) {
+      throw new ConfigException(
+          "Cannot write "
+              + path
+              + " ("
+              + Text.reason(e)
+              + "). It is unchanged. Check the permissions and the free space.");
+    }
+  }
+
+  private static void copyAccess(Path from, Path to) throws IOException {
+    PosixFileAttributeView view = Files.getFileAttributeView(to, PosixFileAttributeView.class);
+    if (view != null && Files.exists(from)) {
+      PosixFileAttributes old = Files.readAttributes(from, PosixFileAttributes.class);
+      view.setPermissions(old.permissions());
+      if (!old.owner().equals(view.getOwner())) {
+        view.setOwner(old.owner());
+      }
+    }
   }
 
   /** These files start with ASCII, so a zero byte gives UTF-16 away even with no mark. */

@@ -1,10 +1,7 @@
 package io.mcpvisor.internal.config;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.mcpvisor.internal.text.Spelling;
 import java.util.Collection;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -12,12 +9,24 @@ import java.util.function.Consumer;
 final class UnknownKeys {
   /** Other tools' keys that are close enough to one of ours to be taken for a slip. */
   private static final Set<String> OF_OTHER_TOOLS =
-      Set.of("dev", "tags", "oauth", "auth", "tools", "name", "timeoutMs", "envs", "uri");
+      Set.of(
+          "dev",
+          "trust",
+          "source",
+          "id",
+          "oauth",
+          "auth",
+          "tools",
+          "name",
+          "timeoutMs",
+          "envs",
+          "uri");
 
   private UnknownKeys() {}
 
   static void report(Node object, Collection<String> known, Consumer<String> warnings) {
-    requireNonNullElse(object.members(), Map.<String, Node>of())
+    object
+        .membersOrNone()
         .forEach(
             (key, value) -> {
               String hint =

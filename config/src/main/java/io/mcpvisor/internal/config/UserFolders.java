@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.config;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,16 @@ public final class UserFolders {
   /** The file that is read when none is named. */
   public static Path configFile(Map<String, String> environment) {
     return folder(environment, "APPDATA", "XDG_CONFIG_HOME", ".config").resolve("mcp.json");
+  }
+
+  /** Where desktop programs keep their settings. */
+  static Path applications(Map<String, String> environment) {
+    if (OS.startsWith("Mac")) {
+      return home(environment).resolve("Library/Application Support");
+    }
+    return requireNonNullElse(
+        variable(environment, OS.startsWith("Windows") ? "APPDATA" : "XDG_CONFIG_HOME"),
+        home(environment).resolve(".config"));
   }
 
   static Path home(Map<String, String> environment) {

@@ -1,11 +1,15 @@
 package io.mcpvisor.internal.config;
 
+import java.io.File;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -15,26 +19,46 @@ import org.jspecify.annotations.Nullable;
 
 /** Expands variables in one server's entry, and remembers those that it used. */
 final class Variables {
+  /**
+   * After the name in a value that is nothing else: leave the value out if the variable is unset.
+   */
+  static final String IF_SET = "?";
+
+  private static final Pattern OPTIONAL = Pattern.compile("\\$\\{([\\w.]+)\\?}");
   private static final Pattern REFERENCE =
       Pattern.compile(
-          "\\$\\{(?:env:)?([A-Za-z_][\\w.]*)(?::-((?:[^{}]|\\{[^{}]*})*+))?}|\\$([A-Za-z_]\\w*)");
+          "\\$\\{(?:env:)?((?:input|file):[^}]+|[A-Za-z_][\\w.]*|/)(?:\\?|:-((?:[^{}]|\\{[^{}]*})*+))?}|\\$([A-Za-z_]\\w*)");
 
   private final Map<String, String> available;
+  private final Path folder;
+  private final Consumer<Path> sources;
   private final Map<String, String> used = new HashMap<>();
-
   private final Set<String> forLater = new HashSet<>();
 
-  Variables(Map<String, String> available) {
+  /**
+   * For a config file in {@code folder}.
+   *
+   * @param sources hears of each file that a value comes from
+   */
+  Variables(Map<String, String> available, Path folder, Consumer<Path> sources) {
     this.available = available;
+    this.folder = folder;
+    this.sources = sources;
   }
 
-  /** Leaves a variable as written, for it gets its value later. */
-  void keep(String name) {
-    forLater.add(name);
+  /** Leaves variables as written, for they get their values later. */
+  void keep(Collection<String> names) {
+    forLater.addAll(names);
   }
 
   Map<String, String> used() {
     return Map.copyOf(used);
+  }
+
+  /** Whether a value is null, or stands for a variable that may be unset and is. */
+  boolean isAbsent(Node node) {
+    Matcher optional = OPTIONAL.matcher(String.valueOf(node.text()));
+    return node.isNull() || (optional.matches() && !available.containsKey(optional.group(1)));
   }
 
   /** An unset {@code ${V}} is an error, never an empty string. */
@@ -42,13 +66,7 @@ final class Variables {
     List<String> unset = new ArrayList<>();
     String expanded = expand(node.scalar(example), Set.of(), unset::add);
     if (!unset.isEmpty()) {
-      String name = unset.get(0);
-      throw node.wrong(
-          "needs the variable "
-              + name
-              + ", which is not set. Set it where mcpvisor starts, or write ${"
-              + name
-              + ":-a default}.");
+      throw node.wrong("needs " + missing(unset.get(0)));
     }
     return expanded;
   }
@@ -60,16 +78,19 @@ final class Variables {
    */
   String expandArgument(Node node, Set<String> forTheShell, Consumer<String> warnings)
       throws ConfigException {
-    return home(
-        expand(
-            node.scalar("\"--verbose\""),
-            forTheShell,
-            name ->
-                warnings.accept(
-                    node.says(
-                        "has ${"
-                            + name
-                            + "}, which is not set and is passed on as written. Set it, unless it is meant for a shell."))));
+    List<String> unset = new ArrayList<>();
+    String expanded = home(expand(node.scalar("\"--verbose\""), forTheShell, unset::add));
+    for (String name : unset) {
+      if (name.contains(":")) {
+        throw node.wrong("needs " + missing(name)); // No shell knows these.
+      }
+      warnings.accept(
+          node.says(
+              "has ${"
+                  + name
+                  + "}, which is not set and is passed on as written. Set it, unless it is meant for a shell."));
+    }
+    return expanded;
   }
 
   /** Null for a value that is absent or empty. */
@@ -82,6 +103,22 @@ final class Variables {
       return path.isEmpty() ? null : Path.of(path);
     } catch (InvalidPathException e) {
       throw node.wrong("is not a path on this system: " + e.getReason() + ".");
+    }
+  }
+
+  /** The variables in the file that a value names. */
+  Map<String, String> readFile(@Nullable Node envFile, Consumer<String> warnings)
+      throws ConfigException {
+    Path named = path(envFile);
+    if (envFile == null || named == null) {
+      return Map.of();
+    }
+    Path file = (Files.exists(folder.resolve(named)) ? folder : project()).resolve(named);
+    sources.accept(file);
+    try {
+      return DotEnv.read(file, warnings);
+    } catch (ConfigException e) {
+      throw envFile.wrong("cannot be used. " + e.getMessage());
     }
   }
 
@@ -101,16 +138,74 @@ final class Variables {
               if (kept.contains(name) || forLater.contains(name)) {
                 return Matcher.quoteReplacement(reference.group());
               }
-              String value = available.get(name);
+              String value = bare ? available.get(name) : valueOf(name);
               if (reference.group(2) != null && (value == null || value.isEmpty())) {
                 value = expand(reference.group(2), kept, onUnset);
               }
               if (value != null) {
-                used.put(name, value);
+                // What is asked for at a prompt, or kept in a file of its own, is a secret as a
+                // rule.
+                used.put(name.contains(":") ? "secret " + name.hashCode() : name, value);
               } else if (!bare) {
                 onUnset.accept(name);
               }
               return Matcher.quoteReplacement(value == null ? reference.group() : value);
             });
+  }
+
+  private @Nullable String valueOf(String name) {
+    if (name.startsWith("input:")) {
+      return available.getOrDefault(
+          name.substring("input:".length()), available.get(variableForInput(name)));
+    } else if (name.startsWith("file:")) {
+      try {
+        Path file = folder.resolve(home(name.substring("file:".length())));
+        sources.accept(file);
+        return TextFile.read(file, warning -> {}).text().strip();
+      } catch (ConfigException | InvalidPathException e) {
+        return null;
+      }
+    }
+    return available.containsKey(name)
+        ? available.get(name)
+        : switch (name) {
+          case "userHome" -> UserFolders.home(available).toString();
+          case "workspaceFolder" -> project().toString();
+          case "workspaceFolderBasename" -> String.valueOf(project().getFileName());
+          case "pathSeparator", "/" -> File.separator;
+          default -> null;
+        };
+  }
+
+  /** The project that the file belongs to, or else our working folder. */
+  private Path project() {
+    Path parent = folder.getParent();
+    boolean isOfAProject =
+        (folder.endsWith(".vscode") || folder.endsWith(".cursor"))
+            && !UserFolders.home(available).equals(parent);
+    return isOfAProject && parent != null ? parent : Path.of("").toAbsolutePath();
+  }
+
+  /** Whether a problem is one that setting a variable would solve. */
+  static boolean isAboutUnsetVariable(String problem) {
+    return problem.contains(" needs the variable ");
+  }
+
+  private String missing(String name) {
+    if (name.startsWith("file:")) {
+      return "the file " + name.substring("file:".length()) + ", which cannot be read. Create it.";
+    }
+    String variable = name.startsWith("input:") ? variableForInput(name) : name;
+    return "the variable "
+        + variable
+        + (variable.equals(name) ? "" : " for ${" + name + "}")
+        + ", which is not set. Set it where mcpvisor starts, or in "
+        + folder.resolve(".env")
+        + ".";
+  }
+
+  /** An input's id, such as {@code api-key}, is seldom a name that a shell can set. */
+  private static String variableForInput(String name) {
+    return name.substring("input:".length()).replaceAll("\\W", "_").toUpperCase(Locale.ROOT);
   }
 }

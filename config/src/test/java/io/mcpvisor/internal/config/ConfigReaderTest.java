@@ -186,6 +186,7 @@ class ConfigReaderTest {
       'timeout':60                       | 60000
       'timeout':1800,'autoApprove':[]    | 1800000
       'timeout':'250ms'                  | 250
+      'timeout':1,'requestTimeout':7     | 7
       """)
   void readsTimeouts(String members, long millis) throws Exception {
     assertThat(

@@ -26,6 +26,10 @@ public record Greeting(Revision revision, Json capabilities, Json serverInfo, St
         : this;
   }
 
+  public Greeting withInstructions(String changed) {
+    return new Greeting(revision, capabilities, serverInfo, changed);
+  }
+
   public Greeting withCapabilities(Json changed) {
     return new Greeting(revision, changed, serverInfo, instructions);
   }

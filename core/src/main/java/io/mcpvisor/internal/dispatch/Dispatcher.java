@@ -4,6 +4,7 @@ import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.SingleView;
+import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.text.Text;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Answers each of a client's messages, or passes it to the server that it is for. */
@@ -112,9 +114,9 @@ public final class Dispatcher {
     }
   }
 
-  /** Tells those who listen by request that a server's list has changed. */
-  public void announce(Supervisor server, Listing listing) {
-    listeners.announce(server, listing);
+  /** Tells those who listen by request that a list has changed. */
+  public void announce(Predicate<View> affected, Listing listing) {
+    listeners.announce(affected, listing);
   }
 
   /** Refuses new requests, and completes when those that are open have ended. */

@@ -6,7 +6,6 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
-import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.RequestMeta;
@@ -17,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 
 /** The open {@code subscriptions/listen} requests of clients on 2026-07-28. */
 final class Listeners {
@@ -50,10 +50,10 @@ final class Listeners {
     }
   }
 
-  void announce(Supervisor server, Listing listing) {
+  void announce(Predicate<View> affected, Listing listing) {
     open.forEach(
         (relay, filter) -> {
-          if (filter.has(listing.filterKey()) && relay.client().view().servers().contains(server)) {
+          if (filter.has(listing.filterKey()) && affected.test(relay.client().view())) {
             send(relay, Message.of(listing.changeNotification(), Json.MISSING));
           }
         });

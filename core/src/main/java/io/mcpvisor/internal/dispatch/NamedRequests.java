@@ -120,7 +120,8 @@ final class NamedRequests {
             what
                 + ": the server "
                 + Text.quoted(server.name())
-                + " is disabled. Remove \"disabled\" from its entry in the config.");
+                + " is disabled. To switch it on, run: mcpvisor mcp enable "
+                + Text.argument(server.name()));
         return;
       } else if (!server.catalog().knows(listing)) {
         // It has never been up, so the name may well be right. The truth is that it is down.
@@ -139,12 +140,6 @@ final class NamedRequests {
             .map(listed -> " Did you mean " + Text.quoted(listed) + "?")
             .orElseGet(() -> Spelling.hint(name, names));
     relay.refuse(
-        ErrorCode.INVALID_PARAMS,
-        what
-            + "."
-            + hint
-            + " Use a name from "
-            + listing.method()
-            + "; they have the form server__name.");
+        ErrorCode.INVALID_PARAMS, what + "." + hint + " Use a name from " + listing.method() + ".");
   }
 }

@@ -103,7 +103,9 @@ final class Relay implements Session.OpenRequest {
       // It is from before our own restart, and an old server would take the retry for a new call.
       refuse(ErrorCode.INVALID_PARAMS, Rounds.STALE);
     } else if (!ended) {
-      call = server.call(outbound, client.caller(), null, new Listener(server.name(), then));
+      call =
+          server.call(
+              outbound, client.caller(), null, new Listener(client.view().nameOf(server), then));
     }
   }
 
@@ -231,7 +233,7 @@ final class Relay implements Session.OpenRequest {
                 then.accept(
                     answered.stateLost() ? Replies.withRestartNotice(reply, server) : reply));
       } else if (outcome instanceof Outcome.Failed failed) {
-        loop.execute(() -> then.accept(Replies.failure(request, failed)));
+        loop.execute(() -> then.accept(Replies.failure(request, failed.named(server))));
       }
     }
 

@@ -5,6 +5,7 @@ import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.wire.Message;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 
 /** Asks clients for their roots. */
 final class RootsRequests {
@@ -36,7 +37,8 @@ final class RootsRequests {
     if (scopes.needsRoots(client, relay.request())) {
       CompletableFuture<Message> answer = new CompletableFuture<>();
       relay.ask(LIST, answer);
-      await(client, answer, settle);
+      relay.onEnd(() -> answer.cancel(false));
+      await(client, answer, () -> !relay.hasEnded(), settle);
     } else {
       settle.run();
     }
@@ -53,18 +55,22 @@ final class RootsRequests {
     CompletableFuture<Message> answer = new CompletableFuture<>();
     Json id = session.expectAnswer(answer);
     if (session.push(LIST.withId(id))) {
-      await(client, answer, () -> session.forgetQuestion(id));
+      await(client, answer, () -> !answer.isCancelled(), () -> session.forgetQuestion(id));
     } else {
       session.forgetQuestion(id);
     }
   }
 
-  private void await(Client client, CompletableFuture<Message> answer, Runnable then) {
+  private void await(
+      Client client,
+      CompletableFuture<Message> answer,
+      BooleanSupplier stillCounts,
+      Runnable then) {
     Clock.Timer patience = clock.schedule(PATIENCE_MILLIS, () -> answer.cancel(false));
     answer.whenCompleteAsync(
         (reply, unanswered) -> {
           patience.cancel();
-          if (!client.session().isClosed()) {
+          if (!client.session().isClosed() && stillCounts.getAsBoolean()) {
             scopes.setRoots(client, reply == null ? Json.MISSING : reply.result().get("roots"));
           }
           then.run();

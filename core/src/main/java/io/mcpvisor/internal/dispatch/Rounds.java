@@ -84,7 +84,7 @@ final class Rounds {
     }
 
     boolean isRetriedBy(Client other, Message retry) {
-      return other.view().equals(client.view())
+      return other.view().getClass() == client.view().getClass()
           && retry.is(method)
           && McpHeaders.nameOf(retry).text().equals(name);
     }

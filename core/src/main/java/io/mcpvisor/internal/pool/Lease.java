@@ -8,11 +8,14 @@ import java.util.function.Supplier;
 /** A hold on a server. Its process is stopped when the last hold on it is released. */
 public final class Lease {
   private final Supervisor server;
+  private final boolean first;
   private final Supplier<CompletableFuture<Void>> release;
   private final AtomicBoolean released = new AtomicBoolean();
+  private final CompletableFuture<Void> gone = new CompletableFuture<>();
 
-  Lease(Supervisor server, Supplier<CompletableFuture<Void>> release) {
+  Lease(Supervisor server, boolean first, Supplier<CompletableFuture<Void>> release) {
     this.server = server;
+    this.first = first;
     this.release = release;
   }
 
@@ -20,8 +23,16 @@ public final class Lease {
     return server;
   }
 
+  /** Whether nobody held the server before. */
+  public boolean isFirst() {
+    return first;
+  }
+
   /** Returns at once. Completes when the process is gone, or at once if others still hold it. */
   public CompletableFuture<Void> release() {
-    return released.getAndSet(true) ? CompletableFuture.completedFuture(null) : release.get();
+    if (!released.getAndSet(true)) {
+      release.get().thenRun(() -> gone.complete(null));
+    }
+    return gone.copy();
   }
 }

@@ -75,6 +75,7 @@ public final class Pool {
     }
     Key key = new Key(definition.endpoint(), definition.settings(), sharedBy);
     Held entry = held.get(key);
+    boolean first = entry == null;
     if (entry == null) {
       Audience audience = new Audience();
       entry =
@@ -95,7 +96,7 @@ public final class Pool {
       }
     }
     entry.audience.add(observer);
-    return new Lease(entry.server, () -> release(key, observer));
+    return new Lease(entry.server, first, () -> release(key, observer));
   }
 
   /** Stops every server at once, and returns when their processes are gone. */

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -28,20 +29,20 @@ final class Resources {
   private record Claims(
       Map<String, List<Supervisor>> byUri, Map<UriTemplate, List<Supervisor>> byTemplate) {}
 
-  private final List<Supervisor> servers;
+  private List<Supervisor> servers = List.of();
   private final Map<String, Supervisor> byPrefix = new HashMap<>();
   private @Nullable Claims claims;
 
   /** Who gave out each URI that nobody lists, least recently used first. */
   private final Map<String, Supervisor> links = new LinkedHashMap<>(16, 0.75f, true);
 
-  Resources(List<Supervisor> servers) {
-    this.servers = servers;
-    servers.forEach(server -> byPrefix.put(prefix(server), server));
-  }
-
-  void invalidate() {
+  /** The servers, or their catalogs, have changed. */
+  void reset(List<Supervisor> current) {
+    servers = current;
     claims = null;
+    byPrefix.clear();
+    servers.forEach(server -> byPrefix.put(prefix(server), server));
+    links.values().retainAll(Set.copyOf(servers));
   }
 
   List<Json> entries(Listing listing) {

@@ -7,17 +7,28 @@ import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.wire.Product;
 import io.mcpvisor.internal.wire.Revision;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** One server as it is. Every name goes to it unchanged, listed or not. */
-public record SingleView(Supervisor server) implements View {
+public record SingleView(String name, Supplier<Supervisor> source) implements View {
+  /** The one that serves now, since a config may replace it. */
+  public Supervisor server() {
+    return source.get();
+  }
+
+  @Override
+  public String nameOf(Supervisor own) {
+    return name;
+  }
+
   @Override
   public List<Supervisor> servers() {
-    return List.of(server);
+    return List.of(server());
   }
 
   @Override
   public Greeting greeting() {
-    Greeting own = server.catalog().greeting();
+    Greeting own = server().catalog().greeting();
     if (own == null) {
       return new Greeting(Revision.LATEST, Offer.of(servers()), Product.INFO, "");
     }
@@ -29,19 +40,19 @@ public record SingleView(Supervisor server) implements View {
 
   @Override
   public Json serverInfo() {
-    Greeting own = server.catalog().greeting();
+    Greeting own = server().catalog().greeting();
     Json info = own == null ? Json.MISSING : own.serverInfo();
     return info.get("name").isString() && info.get("version").isString() ? info : Product.INFO;
   }
 
   @Override
   public List<Json> entries(Listing listing) {
-    return List.copyOf(server.catalog().entries(listing).values());
+    return List.copyOf(server().catalog().entries(listing).values());
   }
 
   @Override
   public Route route(Listing listing, String name) {
-    return new Route(server, name);
+    return new Route(server(), name);
   }
 
   @Override
@@ -58,7 +69,4 @@ public record SingleView(Supervisor server) implements View {
   public String expose(Supervisor owner, String uri) {
     return uri;
   }
-
-  @Override
-  public void invalidate(Listing listing) {}
 }

@@ -13,7 +13,10 @@ import java.util.function.Function;
 record Table(List<Json> entries, Map<String, Route> routes) {
   /** The tools or prompts of several servers, in the order of the config. */
   static Table ofNamed(
-      Listing listing, List<Supervisor> servers, Function<Supervisor, Names> naming) {
+      Listing listing,
+      List<Supervisor> servers,
+      Function<Supervisor, Names> naming,
+      boolean oneMcpNames) {
     List<Json> entries = new ArrayList<>();
     Map<String, Route> routes = new HashMap<>();
     Map<String, Route> aliases = new HashMap<>();
@@ -25,10 +28,14 @@ record Table(List<Json> entries, Map<String, Route> routes) {
           .forEach(
               (name, entry) -> {
                 Route route = new Route(server, name);
-                String exposed = names.exposed(name, routes::containsKey);
+                String ours = names.exposed(name, routes::containsKey);
+                String exposed =
+                    oneMcpNames && !routes.containsKey(names.in1mcp(name))
+                        ? names.in1mcp(name)
+                        : ours;
                 entries.add(entry.with(listing.key(), exposed));
                 routes.put(exposed, route);
-                aliases.putIfAbsent(names.in1mcp(name), route);
+                aliases.putIfAbsent(oneMcpNames ? ours : names.in1mcp(name), route);
               });
     }
     aliases.forEach(routes::putIfAbsent);

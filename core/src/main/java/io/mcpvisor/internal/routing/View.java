@@ -18,6 +18,11 @@ public sealed interface View permits MergedView, SingleView {
   /** The part of the greeting that every result carries on 2026-07-28. */
   Json serverInfo();
 
+  /** What its client calls a server, which others who share it may call something else. */
+  default String nameOf(Supervisor server) {
+    return server.name();
+  }
+
   List<Json> entries(Listing listing);
 
   /** Where a tool's or a prompt's name leads; null if nowhere. */
@@ -31,7 +36,4 @@ public sealed interface View permits MergedView, SingleView {
 
   /** The URI under which clients can read what a server calls {@code uri}. */
   String expose(Supervisor server, String uri);
-
-  /** Forgets what it has worked out from the catalogs. */
-  void invalidate(Listing listing);
 }

@@ -75,6 +75,15 @@ public final class Secrets {
     return text;
   }
 
+  /**
+   * The value of a variable or a header. One with a secret-looking name is masked however short.
+   */
+  public String mask(String name, String value) {
+    return looksSecret(name) && !value.isEmpty() && !PLAIN_VALUE.matcher(value).matches()
+        ? MASK
+        : mask(value);
+  }
+
   /** Text that is fit to show. It masks before it cuts, so that no half of a secret is left. */
   public String clean(String text, int maxLength) {
     return Text.shorten(mask(Text.printable(mask(text))), maxLength).stripTrailing();
@@ -102,7 +111,7 @@ public final class Secrets {
     }
   }
 
-  private void addIfSecret(String name, String value) {
+  private static boolean looksSecret(String name) {
     StringBuilder words = new StringBuilder();
     for (int i = 0; i < name.length(); i++) {
       if (i > 0
@@ -112,7 +121,11 @@ public final class Secrets {
       }
       words.append(Character.toLowerCase(name.charAt(i)));
     }
-    if (SECRET_NAME.matcher(words).find() && !NAME_OF_A_PLACE.matcher(words).find()) {
+    return SECRET_NAME.matcher(words).find() && !NAME_OF_A_PLACE.matcher(words).find();
+  }
+
+  private void addIfSecret(String name, String value) {
+    if (looksSecret(name)) {
       add(value);
       add(value.replaceFirst("(?i)^(bearer|basic|token) +", ""));
     }

@@ -3,9 +3,7 @@ package io.mcpvisor.internal.settings;
 import io.mcpvisor.Scope;
 import io.mcpvisor.internal.text.Text;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Map;
-import java.util.function.UnaryOperator;
 
 /**
  * All that makes one server what it is. Equal definitions can share a process.
@@ -14,7 +12,6 @@ import java.util.function.UnaryOperator;
  */
 public record ServerDefinition(
     String name, Endpoint endpoint, Settings settings, Map<String, String> variables) {
-  public static final String WORKSPACE_VARIABLE = "workspaceFolder";
 
   public ServerDefinition(String name, Endpoint endpoint, Settings settings) {
     this(name, endpoint, settings, Map.of());
@@ -28,21 +25,27 @@ public record ServerDefinition(
     return new ServerDefinition(name, other, settings, variables);
   }
 
-  /**
-   * This server for one project folder. The path goes in as it is, and never splits an argument.
-   */
+  public ServerDefinition with(Settings other) {
+    return new ServerDefinition(name, endpoint, other, variables);
+  }
+
+  /** This server for one project folder. */
   public ServerDefinition in(Path workspace) {
-    if (!(endpoint instanceof Endpoint.Command command)) {
-      return this;
-    }
-    UnaryOperator<String> fill =
-        text -> text.replace("${" + WORKSPACE_VARIABLE + "}", workspace.toString());
-    Map<String, String> env = new HashMap<>(command.env());
-    env.replaceAll((variable, value) -> fill.apply(value));
-    Path cwd = command.cwd() == null ? workspace : Path.of(fill.apply(command.cwd().toString()));
-    return at(
-        new Endpoint.Command(
-            fill.apply(command.program()), command.args().stream().map(fill).toList(), env, cwd));
+    return endpoint instanceof Endpoint.Command command
+        ? at(Workspace.fill(command, workspace))
+        : this;
+  }
+
+  public boolean needsWorkspace() {
+    return scope() == Scope.WORKSPACE
+        || (scope() == Scope.SESSION && Workspace.isNamedBy(endpoint));
+  }
+
+  /** Whether a process of this one can go on as a process of the other. */
+  public boolean runsAs(ServerDefinition other) {
+    return endpoint.equals(other.endpoint)
+        && Setting.OF_A_PROCESS.stream()
+            .allMatch(setting -> settings.get(setting).equals(other.settings.get(setting)));
   }
 
   public boolean isRemote() {

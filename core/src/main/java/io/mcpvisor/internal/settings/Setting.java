@@ -3,8 +3,12 @@ package io.mcpvisor.internal.settings;
 import io.mcpvisor.Scope;
 import io.mcpvisor.internal.json.Json;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * One thing that a user can change, under the name that config files and error messages use.
@@ -24,7 +28,11 @@ public record Setting<T>(String name, Type type, T fallback) {
     COUNT_OR_UNLIMITED,
     FLAG,
     SCOPE,
-    REPLAY
+    REPLAY,
+    NAMES,
+    TEXT,
+    /** Texts by name. */
+    TEXTS
   }
 
   public static final int SMALLEST_SIZE = 1 << 10;
@@ -63,6 +71,18 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Boolean> LAZY = flag("lazy", false);
   public static final Setting<Duration> IDLE_TIMEOUT = delay("idleTimeout", 0);
 
+  public static final Setting<List<String>> TAGS = new Setting<>("tags", Type.NAMES, List.of());
+  public static final Setting<List<String>> ENABLED_TOOLS =
+      new Setting<>("enabledTools", Type.NAMES, List.of("*"));
+  public static final Setting<List<String>> DISABLED_TOOLS =
+      new Setting<>("disabledTools", Type.NAMES, List.of());
+  public static final Setting<Map<String, String>> DESCRIPTIONS =
+      new Setting<>("toolDescriptionOverrides", Type.TEXTS, Map.of());
+  public static final Setting<Optional<String>> INSTRUCTIONS =
+      new Setting<>("instructionOverride", Type.TEXT, Optional.empty());
+
+  public static final Setting<List<String>> ENV_FILTER =
+      new Setting<>("envFilter", Type.NAMES, List.of());
   public static final Setting<Boolean> DISABLED = flag("disabled", false);
   public static final Setting<Boolean> OPTIONAL = flag("optional", false);
   public static final Setting<Boolean> KEEP_CHILDREN = flag("keepChildren", false);
@@ -75,6 +95,7 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Integer> MAX_TOOLS = count("maxTools", 10_000);
   public static final Setting<Integer> MAX_STDERR = size("maxStderr", 3 << 10);
 
+  public static final Setting<Boolean> ONE_MCP_NAMES = flag("oneMcpNames", false);
   public static final Setting<Integer> MAX_PROCESSES = count("maxProcesses", 256);
   public static final Setting<Integer> MAX_SESSIONS = count("maxSessions", 10_000);
   public static final Setting<Duration> SESSION_TIMEOUT = seconds("sessionTimeout", 1800);
@@ -106,6 +127,12 @@ public record Setting<T>(String name, Type type, T fallback) {
           SCOPE,
           LAZY,
           IDLE_TIMEOUT,
+          TAGS,
+          ENABLED_TOOLS,
+          DISABLED_TOOLS,
+          DESCRIPTIONS,
+          INSTRUCTIONS,
+          ENV_FILTER,
           DISABLED,
           OPTIONAL,
           KEEP_CHILDREN,
@@ -125,7 +152,12 @@ public record Setting<T>(String name, Type type, T fallback) {
           MAX_SESSIONS,
           SESSION_TIMEOUT,
           DRAIN_TIMEOUT,
-          MAX_LOG_SIZE);
+          MAX_LOG_SIZE,
+          ONE_MCP_NAMES);
+
+  /** Those that shape a process as it starts, so that a change needs a new one. */
+  public static final List<Setting<?>> OF_A_PROCESS =
+      List.of(SCOPE, DISABLED, KEEP_CHILDREN, INHERIT_PARENT_ENV, ENV_FILTER);
 
   /**
    * A value for this setting from a program, in the form in which it is kept.
@@ -153,6 +185,17 @@ public record Setting<T>(String name, Type type, T fallback) {
           case FLAG -> value instanceof Boolean ? value : null;
           case SCOPE -> value instanceof Scope ? value : null;
           case REPLAY -> Replay.of(value);
+          case NAMES ->
+              value instanceof Collection<?> names
+                  ? names.stream().map(String::valueOf).toList()
+                  : null;
+          case TEXT -> value instanceof String text ? Optional.of(text) : null;
+          case TEXTS ->
+              value instanceof Map<?, ?> texts
+                      && Stream.concat(texts.keySet().stream(), texts.values().stream())
+                          .allMatch(String.class::isInstance)
+                  ? Map.copyOf(texts)
+                  : null;
         };
     if (checked == null) {
       throw new IllegalArgumentException(

@@ -7,6 +7,7 @@ import io.mcpvisor.internal.process.CommandLookup;
 import io.mcpvisor.internal.process.ProcessTree;
 import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.NamePatterns;
 import io.mcpvisor.internal.settings.Secrets;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
@@ -93,6 +94,14 @@ public final class StdioLauncher implements Link.Launcher, AutoCloseable {
     if (!server.settings().get(Setting.INHERIT_PARENT_ENV)) {
       wanted.keySet().removeIf(name -> !BASIC_VARIABLE.matcher(name).matches());
     }
+    // PATH stays unless it is denied by name: hardly anything starts without it.
+    List<String> filter = server.settings().get(Setting.ENV_FILTER);
+    wanted
+        .keySet()
+        .removeIf(
+            name ->
+                !NamePatterns.admits(filter, name)
+                    && !(name.equalsIgnoreCase("PATH") && !filter.contains("!" + name)));
     ProcessBuilder builder = new ProcessBuilder().directory(folder.toFile());
     // An inherited value that is left alone keeps its bytes, even those that Java cannot decode.
     Map<String, String> actual = builder.environment();

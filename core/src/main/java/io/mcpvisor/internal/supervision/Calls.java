@@ -2,14 +2,15 @@ package io.mcpvisor.internal.supervision;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mcpvisor.internal.catalog.Lens;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.link.Loss;
 import io.mcpvisor.internal.settings.Replay;
 import io.mcpvisor.internal.settings.Setting;
-import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.supervision.Outcome.Reason;
+import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
 import io.mcpvisor.internal.time.Alarm;
 import io.mcpvisor.internal.time.Clock;
@@ -46,7 +47,7 @@ final class Calls {
   private final Offering offering;
   private final int maxResends;
   private final Clock clock;
-  private final Settings settings;
+  private final Context context;
   private final Owner owner;
   private final Serial serial;
   private final Alarm expiry;
@@ -59,6 +60,7 @@ final class Calls {
   /** Null while the server takes no calls. */
   private @Nullable Peer peer;
 
+  private @Nullable Runnable onQuiet;
   private long welcomeAt;
   private long lastEndedAt;
 
@@ -68,16 +70,16 @@ final class Calls {
     // A local process may die unread again and again; a remote server that refuses twice means it.
     this.maxResends = context.server().isRemote() ? 1 : 3;
     this.clock = context.clock();
-    this.settings = context.settings();
+    this.context = context;
     this.serial = context.serial();
     this.owner = owner;
     this.expiry = context.alarm(this::expire);
     this.notices = new RestartNotices(clock.now());
-    this.abandoned = new Abandoned(clock, settings.get(Setting.MAX_CALLS));
+    this.abandoned = new Abandoned(clock, context.settings().get(Setting.MAX_CALLS));
   }
 
   void add(Call call) {
-    boolean full = open.size() >= settings.get(Setting.MAX_CALLS);
+    boolean full = open.size() >= context.settings().get(Setting.MAX_CALLS);
     open.add(call);
     if (full) {
       fail(
@@ -86,7 +88,16 @@ final class Calls {
           false,
           Cause.of(
               "its calls waiting or running are at the limit of "
-                  + settings.describe(Setting.MAX_CALLS)));
+                  + context.settings().describe(Setting.MAX_CALLS)));
+    } else if (call.request.is("tools/call")
+        && !new Lens(context.server()).shows(call.request.params().get("name").text())) {
+      String why =
+          "The tool "
+              + Text.quoted(call.request.params().get("name").text())
+              + " is switched off by enabledTools or disabledTools in the server's settings.";
+      end(
+          call,
+          new Outcome.Answered(Message.error(Json.NULL, ErrorCode.INVALID_PARAMS, why), false));
     } else {
       submit(call);
     }
@@ -94,7 +105,7 @@ final class Calls {
 
   void cancel(Call call) {
     if (open.contains(call)) {
-      long graceEnds = clock.millis() + settings.millis(Setting.BUSY_GRACE);
+      long graceEnds = clock.millis() + context.settings().millis(Setting.BUSY_GRACE);
       boolean delivered = abandon(call, call.cancelReason, Math.min(call.deadline, graceEnds));
       end(call, new Outcome.Cancelled(delivered || call.hasRunBefore()));
     }
@@ -126,6 +137,18 @@ final class Calls {
     return open.isEmpty() ? lastEndedAt : clock.millis();
   }
 
+  void whenNoneRuns(Runnable action) {
+    onQuiet = action;
+    checkQuiet();
+  }
+
+  private void checkQuiet() {
+    if (onQuiet != null
+        && open.stream().allMatch(call -> call.sent == null && !call.betweenRounds)) {
+      onQuiet.run();
+    }
+  }
+
   boolean anyWaits() {
     return !waiting().isEmpty();
   }
@@ -154,7 +177,7 @@ final class Calls {
             Math.max(
                 until,
                 isLongPoll
-                    ? Math.min(own, silence.since() + settings.millis(Setting.BUSY_GRACE))
+                    ? Math.min(own, silence.since() + context.settings().millis(Setting.BUSY_GRACE))
                     : own);
       }
     }
@@ -258,7 +281,8 @@ final class Calls {
     call.process = notices.process();
     call.sentAt = clock.millis();
     call.finalDeadline =
-        call.sentAt + call.timeout * Math.min(settings.get(Setting.MAX_TIMEOUT_FACTOR), 1 << 20);
+        call.sentAt
+            + call.timeout * Math.min(context.settings().get(Setting.MAX_TIMEOUT_FACTOR), 1 << 20);
     setDeadline(call, call.sentAt + call.timeout);
     call.sent =
         to.forward(
@@ -300,7 +324,9 @@ final class Calls {
     }
     boolean isToolResult = call.request.is("tools/call") && !reply.isError() && !needsInput;
     boolean stateLost = isToolResult && notices.isOwed(call.caller.history());
-    end(call, new Outcome.Answered(reply, stateLost && settings.get(Setting.RESTART_NOTICE)));
+    end(
+        call,
+        new Outcome.Answered(reply, stateLost && context.settings().get(Setting.RESTART_NOTICE)));
   }
 
   /** Sends a call again with the input that the server asked for, unless it has ended. */
@@ -336,7 +362,7 @@ final class Calls {
   }
 
   private boolean isSafeToReplay(Message request) {
-    Replay replay = settings.get(Setting.REPLAY);
+    Replay replay = context.settings().get(Setting.REPLAY);
     if (!replay.enabled() || !request.is("tools/call")) {
       return replay.enabled() && READS.contains(request.method());
     }
@@ -387,15 +413,15 @@ final class Calls {
     String times =
         renewed
             ? ", renewed by progress to a factor of "
-                + settings.describe(Setting.MAX_TIMEOUT_FACTOR)
+                + context.settings().describe(Setting.MAX_TIMEOUT_FACTOR)
             : "";
     return Cause.of("it timed out with no answer in " + limit + times + ", and was told to cancel");
   }
 
   /** Names the setting, unless the call had a limit of its own. */
   private String limit(long millis, Setting<Duration> setting) {
-    return millis == settings.millis(setting)
-        ? settings.describe(setting)
+    return millis == context.settings().millis(setting)
+        ? context.settings().describe(setting)
         : Units.duration(Duration.ofMillis(millis));
   }
 
@@ -425,6 +451,7 @@ final class Calls {
       lastEndedAt = clock.millis();
       withdrawQuestions(call);
       call.listener.ended(outcome);
+      checkQuiet();
     }
   }
 

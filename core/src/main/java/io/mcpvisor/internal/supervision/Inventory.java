@@ -2,6 +2,7 @@ package io.mcpvisor.internal.supervision;
 
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.Greeting;
+import io.mcpvisor.internal.catalog.Lens;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.wire.ErrorCode;
@@ -27,16 +28,35 @@ final class Inventory implements ListReader.Owner {
   private final Map<Listing, CompletableFuture<Void>> firstReadings = new EnumMap<>(Listing.class);
   private Runnable onToolsRead = () -> {};
   private volatile Catalog catalog;
+  private volatile Catalog shown;
 
   Inventory(Context context, Catalog saved, Consumer<Set<Listing>> onChange) {
     this.context = context;
     this.catalog = saved;
+    this.shown = new Lens(context.server()).apply(saved);
     this.onChange = onChange;
   }
 
   /** For any thread. */
   Catalog catalog() {
     return catalog;
+  }
+
+  /** For any thread. */
+  Catalog shown() {
+    return shown;
+  }
+
+  /**
+   * Shows the catalog as the settings want it, and names the lists that clients now see changed.
+   */
+  void publish() {
+    Catalog before = shown;
+    shown = new Lens(context.server()).apply(catalog);
+    onChange.accept(
+        Listing.ALL.stream()
+            .filter(listing -> !shown.entries(listing).equals(before.entries(listing)))
+            .collect(Collectors.toSet()));
   }
 
   /** Reads every list that a new process offers. */
@@ -97,13 +117,9 @@ final class Inventory implements ListReader.Owner {
 
   /** Takes what another process of the same server has listed. */
   void remember(Catalog known) {
-    Set<Listing> differing =
-        Listing.ALL.stream()
-            .filter(listing -> !known.entries(listing).equals(catalog.entries(listing)))
-            .collect(Collectors.toSet());
-    catalog = known;
-    if (!differing.isEmpty()) {
-      onChange.accept(differing);
+    if (!known.equals(catalog)) {
+      catalog = known;
+      publish();
     }
   }
 
@@ -162,7 +178,7 @@ final class Inventory implements ListReader.Owner {
     boolean differs = !entries.equals(catalog.entries(listing));
     if (differs || !catalog.knows(listing)) {
       catalog = catalog.with(listing, entries);
-      onChange.accept(differs ? Set.of(listing) : Set.of());
+      publish();
     }
     Optional.ofNullable(firstReadings.remove(listing)).ifPresent(reading -> reading.complete(null));
     if (listing == Listing.TOOLS) {
@@ -192,7 +208,7 @@ final class Inventory implements ListReader.Owner {
   private void greet(Greeting greeting) {
     if (!greeting.equals(catalog.greeting())) {
       catalog = catalog.with(greeting);
-      onChange.accept(Set.of());
+      publish();
     }
   }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Setting;
-import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.time.Alarm;
 import io.mcpvisor.internal.time.Clock;
 import java.time.Duration;
@@ -41,9 +40,8 @@ final class Liveness {
 
   private static final long REMOTE_INTERVAL_MILLIS = 60_000;
 
-  private final long interval;
   private final Clock clock;
-  private final Settings settings;
+  private final Context context;
   private final Peer peer;
   private final Shield shield;
   private final Owner owner;
@@ -63,14 +61,10 @@ final class Liveness {
 
   Liveness(Context context, Peer peer, Shield shield, Owner owner) {
     this.clock = context.clock();
-    this.settings = context.settings();
+    this.context = context;
     this.peer = peer;
     this.shield = shield;
     this.owner = owner;
-    this.interval =
-        context.server().isRemote() && !settings.has(Setting.PROBE_INTERVAL)
-            ? REMOTE_INTERVAL_MILLIS
-            : settings.millis(Setting.PROBE_INTERVAL);
     this.alarm = context.alarm(this::check);
   }
 
@@ -108,8 +102,8 @@ final class Liveness {
 
   private void check() {
     long now = clock.millis();
-    long quietUntil = lastHeardAt + interval;
-    long answerDue = probedAt + settings.millis(Setting.PROBE_TIMEOUT);
+    long quietUntil = lastHeardAt + interval();
+    long answerDue = probedAt + context.settings().millis(Setting.PROBE_TIMEOUT);
     if (now < welcomeAt) {
       checkAt(welcomeAt);
     } else if (wasSuspended()) {
@@ -118,7 +112,7 @@ final class Liveness {
     } else if (heardSinceProbe && now < quietUntil) {
       checkAt(quietUntil);
     } else if (!heardSinceProbe && now < answerDue) {
-      checkAt(Math.min(answerDue, now + interval));
+      checkAt(Math.min(answerDue, now + interval()));
     } else {
       boolean missed = !heardSinceProbe && lastAnsweredProbe >= 0;
       probe();
@@ -132,7 +126,7 @@ final class Liveness {
     if (misses++ == 0) {
       firstMissAt = now;
     }
-    if (misses < settings.get(Setting.PROBE_MISSES)) {
+    if (misses < context.settings().get(Setting.PROBE_MISSES)) {
       return;
     }
     if (!reported) {
@@ -162,7 +156,13 @@ final class Liveness {
             Json.MISSING,
             reply -> lastAnsweredProbe = requireNonNull(probe).id,
             loss -> {});
-    checkAt(probedAt + Math.min(settings.millis(Setting.PROBE_TIMEOUT), interval));
+    checkAt(probedAt + Math.min(context.settings().millis(Setting.PROBE_TIMEOUT), interval()));
+  }
+
+  private long interval() {
+    return context.server().isRemote() && !context.settings().has(Setting.PROBE_INTERVAL)
+        ? REMOTE_INTERVAL_MILLIS
+        : context.settings().millis(Setting.PROBE_INTERVAL);
   }
 
   private void checkAt(long millis) {

@@ -2,7 +2,6 @@ package io.mcpvisor.internal.supervision;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.settings.Setting;
-import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.time.Clock;
 import java.time.Duration;
 import java.util.random.RandomGenerator;
@@ -15,7 +14,7 @@ final class RestartPolicy {
 
   private static final double JITTER = 0.2;
 
-  private final Settings settings;
+  private final Context context;
   private final Clock clock;
   private final RandomGenerator random;
   private int failures;
@@ -23,14 +22,14 @@ final class RestartPolicy {
   private long stableAt = Long.MAX_VALUE;
   private long coolUntil = Long.MIN_VALUE;
 
-  RestartPolicy(Settings settings, Clock clock, RandomGenerator random) {
-    this.settings = settings;
-    this.clock = clock;
+  RestartPolicy(Context context, RandomGenerator random) {
+    this.context = context;
+    this.clock = context.clock();
     this.random = random;
   }
 
   void becameReady() {
-    stableAt = clock.millis() + settings.millis(Setting.STABLE_AFTER);
+    stableAt = clock.millis() + context.settings().millis(Setting.STABLE_AFTER);
     coolUntil = Long.MIN_VALUE;
   }
 
@@ -54,12 +53,13 @@ final class RestartPolicy {
     leftReady();
     failures++;
     if (ofAStart) {
-      coolUntil = clock.millis() + settings.millis(Setting.START_COOLDOWN);
+      coolUntil = clock.millis() + context.settings().millis(Setting.START_COOLDOWN);
     }
     if (hasGivenUp()) {
       return new Verdict(ServerState.FAILED, null);
-    } else if (failures >= settings.get(Setting.FAIL_AFTER)) {
-      return new Verdict(ServerState.FAILED, welcome(settings.get(Setting.FAILED_RETRY_INTERVAL)));
+    } else if (failures >= context.settings().get(Setting.FAIL_AFTER)) {
+      return new Verdict(
+          ServerState.FAILED, welcome(context.settings().get(Setting.FAILED_RETRY_INTERVAL)));
     }
     return new Verdict(ServerState.RESTARTING, welcome(failures == 1 ? Duration.ZERO : backoff()));
   }
@@ -83,14 +83,14 @@ final class RestartPolicy {
   }
 
   private boolean allows(int restartInARow) {
-    int maxRestarts = settings.get(Setting.MAX_RESTARTS);
-    return settings.get(Setting.RESTART_ON_EXIT)
+    int maxRestarts = context.settings().get(Setting.MAX_RESTARTS);
+    return context.settings().get(Setting.RESTART_ON_EXIT)
         && (maxRestarts == 0 || restartInARow <= maxRestarts);
   }
 
   private Duration backoff() {
-    double first = (double) settings.millis(Setting.RESTART_DELAY);
-    double longest = Math.max(first, (double) settings.millis(Setting.MAX_RESTART_DELAY));
+    double first = (double) context.settings().millis(Setting.RESTART_DELAY);
+    double longest = Math.max(first, (double) context.settings().millis(Setting.MAX_RESTART_DELAY));
     double plain = Math.min(first * Math.pow(2, failures - 2), longest);
     double jittered = plain * (1 + JITTER * (2 * random.nextDouble() - 1));
     return Duration.ofMillis(Math.round(Math.min(jittered, longest)));

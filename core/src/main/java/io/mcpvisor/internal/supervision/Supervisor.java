@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.supervision;
 
 import static io.mcpvisor.ServerState.DISABLED;
+import static io.mcpvisor.ServerState.FAILED;
 import static io.mcpvisor.ServerState.IDLE;
 import static io.mcpvisor.ServerState.INVALID;
 import static io.mcpvisor.ServerState.NEEDS_AUTH;
@@ -20,9 +21,9 @@ import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.time.Alarm;
 import io.mcpvisor.internal.time.Clock;
-import io.mcpvisor.internal.time.Serial;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.Revision;
 import java.time.Duration;
@@ -83,15 +84,9 @@ public final class Supervisor {
       Clock clock,
       RandomGenerator random,
       Observer observer) {
-    Serial serial =
-        new Serial(
-            bug ->
-                observer.warned(
-                    server.name(),
-                    "internal error: " + bug + " at " + List.of(bug.getStackTrace())));
-    this.context = new Context(server, clock, serial, new Offering(), observer);
+    this.context = new Context(server, clock, observer);
     this.launcher = launcher;
-    this.policy = new RestartPolicy(server.settings(), clock, random);
+    this.policy = new RestartPolicy(context, random);
     this.inventory = new Inventory(context, saved, lists -> observer.catalogChanged(this, lists));
     this.subscriptions = new Subscriptions(context, inventory);
     this.calls = new Calls(context, inventory, events);
@@ -120,8 +115,38 @@ public final class Supervisor {
     return status;
   }
 
+  /** What clients get to see. */
   public Catalog catalog() {
+    return inventory.shown();
+  }
+
+  /** All that it offers, which is what to save. */
+  public Catalog wholeCatalog() {
     return inventory.catalog();
+  }
+
+  /** Takes new settings with no restart. A server at fault is tried again at once. */
+  public void reconfigure(Settings settings) {
+    execute(
+        () -> {
+          if (closedBy == null && !settings.equals(context.settings())) {
+            context.change(settings);
+            policy.reset();
+            inventory.publish();
+            if (state == READY) {
+              checkIdleness();
+            } else if (!attempting && (state == RESTARTING || state == FAILED)) {
+              attempt();
+            }
+          }
+        });
+  }
+
+  /** Like {@link #close}, but calls that are running get this long to finish. */
+  public CompletableFuture<Void> closeWhenQuiet(String why, Duration patience) {
+    Clock.Timer limit = context.clock().schedule(patience.toMillis(), () -> close(why));
+    execute(() -> calls.whenNoneRuns(() -> close(why)));
+    return allGone.thenRun(limit::cancel);
   }
 
   /**
@@ -315,6 +340,13 @@ public final class Supervisor {
     }
   }
 
+  private void checkIdleness() {
+    idleCheck.clear();
+    if (context.settings().has(Setting.IDLE_TIMEOUT)) {
+      idleCheck.ringIn(context.settings().get(Setting.IDLE_TIMEOUT));
+    }
+  }
+
   private void stopIfIdle() {
     Duration timeout = context.settings().get(Setting.IDLE_TIMEOUT);
     long idleAt =
@@ -390,10 +422,7 @@ public final class Supervisor {
     }
     if (next == READY) {
       policy.becameReady();
-      Duration idleTimeout = context.settings().get(Setting.IDLE_TIMEOUT);
-      if (!idleTimeout.isZero()) {
-        idleCheck.ringIn(idleTimeout);
-      }
+      checkIdleness();
     } else if (previous == READY) {
       policy.leftReady();
       idleCheck.clear();

@@ -85,7 +85,8 @@ public final class Mailbox implements Executor, Clock {
     for (Runnable task = next(); task != null; task = next()) {
       try {
         task.run();
-      } catch (RuntimeException | Error e) {
+      } catch (Throwable e) { // Other JVM languages throw checked exceptions freely.
+
         onFailure.accept(e);
       }
     }

@@ -7,22 +7,24 @@ import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.scope.Mount;
+import io.mcpvisor.internal.scope.Mounts;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.supervision.Status;
 import java.security.MessageDigest;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
 /** What the command line asks of a running gateway. Only the owner of the home has the token. */
 final class ControlRoutes {
-  private final Servers servers;
+  private final Mounts servers;
   private final byte[] authorization;
-  private final Json gateway;
+  private final Supplier<Json> gateway;
   private final Executor loop;
 
   /** {@code gateway} is what the status says of the gateway itself. */
-  ControlRoutes(Servers servers, String token, Json gateway, Executor loop) {
+  ControlRoutes(Mounts servers, String token, Supplier<Json> gateway, Executor loop) {
     this.servers = servers;
     this.authorization = ("Bearer " + token).getBytes(UTF_8);
     this.gateway = gateway;
@@ -44,7 +46,7 @@ final class ControlRoutes {
       if (exchange.allow("GET")) {
         List<Json> all =
             servers.all().stream().map(server -> describe(server, server.status())).toList();
-        exchange.respond(200, Json.object("gateway", gateway).with("servers", all));
+        exchange.respond(200, Json.object("gateway", gateway.get()).with("servers", all));
       }
     } else if (path.equals("/control/restart")) {
       restart(exchange);
@@ -57,7 +59,7 @@ final class ControlRoutes {
   private void restart(Exchange exchange) {
     Mount server =
         exchange.allow("POST")
-            ? servers.named(requireNonNullElse(exchange.query("server"), ""), exchange)
+            ? Views.named(servers, requireNonNullElse(exchange.query("server"), ""), exchange)
             : null;
     if (server != null) {
       server

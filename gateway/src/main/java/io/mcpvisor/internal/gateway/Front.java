@@ -3,6 +3,7 @@ package io.mcpvisor.internal.gateway;
 import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.config.TagFilter;
 import io.mcpvisor.internal.dispatch.Dispatcher;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.home.Log;
@@ -10,12 +11,11 @@ import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.http.LocalOnly;
 import io.mcpvisor.internal.routing.Latecomers;
-import io.mcpvisor.internal.routing.MergedView;
-import io.mcpvisor.internal.routing.SingleView;
 import io.mcpvisor.internal.routing.View;
-import io.mcpvisor.internal.scope.Mount;
+import io.mcpvisor.internal.scope.Mounts;
 import io.mcpvisor.internal.scope.Tenancies;
 import io.mcpvisor.internal.session.Sessions;
+import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.text.Text;
@@ -23,20 +23,18 @@ import io.mcpvisor.internal.transport.HttpWithSse;
 import io.mcpvisor.internal.transport.StreamableHttp;
 import io.mcpvisor.internal.wire.ByteBudget;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** The side of the gateway that faces clients. Its methods run on the event loop. */
 final class Front {
-  private static final String ONE_SERVER = "/servers/";
 
-  private final Servers servers;
   private final HttpWithSse sse;
   private final Log log;
   private final LocalOnly guard = new LocalOnly();
   private final Sessions sessions;
-  private final View merged;
+  private final Views views;
   private final Tenancies tenancies;
   private final Latecomers latecomers;
   private final Dispatcher dispatcher;
@@ -45,7 +43,7 @@ final class Front {
   private final ControlRoutes control;
 
   Front(
-      Servers servers,
+      Mounts servers,
       Sessions sessions,
       ControlRoutes control,
       Settings limits,
@@ -54,11 +52,11 @@ final class Front {
       Log log) {
     this.log = log;
     this.sessions = sessions;
-    this.merged = new MergedView(servers.all().stream().map(Mount::front).toList());
-    this.tenancies = new Tenancies(servers.byName(), sessions);
+    this.views = new Views(servers, limits.get(Setting.ONE_MCP_NAMES));
+    this.tenancies = new Tenancies(servers, sessions);
     this.latecomers = new Latecomers(loop, loop);
     this.dispatcher = new Dispatcher(loop, loop, limits, budget, latecomers, tenancies);
-    this.servers = servers;
+
     this.sse = new HttpWithSse(sessions, dispatcher, limits);
     this.streamable = new StreamableHttp(sessions, dispatcher, limits, loop);
     this.health = new HealthRoutes(servers);
@@ -78,15 +76,29 @@ final class Front {
     }
   }
 
+  /** The servers have been brought up to date. {@code regrouped} says whether views may differ. */
+  void configChanged(Map<String, TagFilter> presets, boolean regrouped) {
+    views.configChanged(presets);
+    tenancies.configChanged();
+    for (Listing listing :
+        regrouped
+            ? List.of(Listing.TOOLS, Listing.PROMPTS, Listing.RESOURCES)
+            : List.<Listing>of()) {
+      dispatcher.announce(view -> true, listing);
+      sessions.all().forEach(session -> session.announce(listing.changeNotification()));
+    }
+    latecomers.recheck();
+  }
+
   void stateChanged() {
     latecomers.recheck();
   }
 
   void catalogChanged(Supervisor server, Set<Listing> lists) {
-    tenancies.catalogChanged(server, lists);
+    tenancies.catalogChanged(server);
     for (Listing listing : lists) {
-      merged.invalidate(listing);
-      dispatcher.announce(server, listing);
+
+      dispatcher.announce(view -> view.servers().contains(server), listing);
       sessions.all().stream()
           .filter(session -> tenancies.isServedBy(session, server))
           .forEach(session -> session.announce(listing.changeNotification()));
@@ -103,22 +115,14 @@ final class Front {
     sessions.all().forEach(Session::closeOutlets);
   }
 
-  /** Null if the path names a server that there is not; the exchange has then been refused. */
-  private @Nullable View viewAt(String path, Exchange exchange) {
-    int name = path.indexOf(ONE_SERVER);
-    Mount server =
-        name < 0 ? null : servers.named(path.substring(name + ONE_SERVER.length()), exchange);
-    return name < 0 ? merged : server == null ? null : new SingleView(server.front());
-  }
-
   private void route(Exchange exchange, String path) throws Sessions.Full {
-    if (path.equals("/mcp") || path.startsWith("/mcp" + ONE_SERVER)) {
-      View view = viewAt(path, exchange);
+    if (path.equals("/mcp") || path.startsWith("/mcp" + Views.ONE_SERVER)) {
+      View view = views.at(path, exchange);
       if (view != null) {
         streamable.serve(exchange, view);
       }
-    } else if (path.equals("/sse") || path.startsWith("/sse" + ONE_SERVER)) {
-      View view = viewAt(path, exchange);
+    } else if (path.equals("/sse") || path.startsWith("/sse" + Views.ONE_SERVER)) {
+      View view = views.at(path, exchange);
       if (view != null) {
         sse.open(exchange, view);
       }

@@ -1,9 +1,7 @@
 package io.mcpvisor.internal.gateway;
 
-import static java.util.Objects.requireNonNull;
-
-import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.config.Config;
+import io.mcpvisor.internal.config.OwnAddress;
 import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.home.Home;
 import io.mcpvisor.internal.home.Log;
@@ -15,26 +13,31 @@ import io.mcpvisor.internal.http.HttpServer;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.process.ProcessTrees;
-import io.mcpvisor.internal.scope.Mount;
+import io.mcpvisor.internal.scope.Mounts;
 import io.mcpvisor.internal.session.ClosedSessions;
 import io.mcpvisor.internal.session.SessionIds;
 import io.mcpvisor.internal.session.Sessions;
+import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.wire.Product;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.HexFormat;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** A running gateway: the pool, with HTTP in front of it and a home behind it. */
 public final class Gateway implements AutoCloseable {
-  private final Config config;
+  private final Config first;
+  private final Mounts servers;
+  private final ConfigWatch watch;
   private final Premises premises;
   private final Log log;
   private final Saver saver;
@@ -43,8 +46,22 @@ public final class Gateway implements AutoCloseable {
   private final Front front;
   private final HttpServer http;
 
-  private Gateway(Config config, Premises premises, Map<String, String> environment, Log log)
+  // On the event loop only.
+  private Config config;
+
+  /** Why the file on disk is not the one in use; null if it is. */
+  private @Nullable String configProblem;
+
+  private boolean closing;
+
+  private Gateway(
+      Config config,
+      ConfigWatch.Source source,
+      Premises premises,
+      Map<String, String> environment,
+      Log log)
       throws IOException {
+    this.first = config;
     this.config = config;
     this.premises = premises;
     this.log = log;
@@ -60,14 +77,17 @@ public final class Gateway implements AutoCloseable {
             + Product.VERSION
             + " is serving "
             + config.file()
-            + " at "
+            + " ("
+            + config.dialect()
+            + ") at "
             + url()
             + "; the log is "
             + home.log());
     config.warnings().forEach(log::warn);
 
     // The servers start first, so that they load while Netty does.
-    Servers servers = startServers(catalogs, news);
+    servers = new Mounts(pool, catalogs, news, log::say);
+    servers.apply(withoutLoops(config));
     loop = new EventLoop();
     Sessions sessions =
         new Sessions(
@@ -75,21 +95,33 @@ public final class Gateway implements AutoCloseable {
             new ClosedSessions(home.closedSessions(), saver, log::warn),
             config.gateway(),
             loop);
-    ControlRoutes control = new ControlRoutes(servers, address.token(), describe(address), loop);
+    Json description = describe(address);
+    ControlRoutes control =
+        new ControlRoutes(
+            servers, address.token(), () -> description.with("configProblem", configProblem), loop);
     front =
         new Front(servers, sessions, control, config.gateway(), pool.memory().replies(), loop, log);
+    front.configChanged(config.presets(), false);
     news.tell(front, loop);
     http = new HttpServer(premises.socket(), loop, config.gateway(), pool.memory(), front::serve);
     catalogs.prune(config.servers());
+    watch =
+        new ConfigWatch(
+            config,
+            source,
+            changed -> loop.execute(() -> apply(changed)),
+            problem -> loop.execute(() -> refuse(problem)));
   }
 
   /**
    * Returns once it serves. Its servers may still be starting.
    *
+   * @param source gives the config again when its files change
    * @param environment what the servers inherit
    */
   public static Gateway start(
       Config config,
+      ConfigWatch.Source source,
       Home home,
       InetSocketAddress address,
       Map<String, String> environment,
@@ -98,7 +130,7 @@ public final class Gateway implements AutoCloseable {
     Premises premises = Premises.take(home, address);
     Log log = new Log(home, config.gateway().get(Setting.MAX_LOG_SIZE), console);
     try {
-      return new Gateway(config, premises, environment, log);
+      return new Gateway(config, source, premises, environment, log);
     } catch (IOException e) {
       log.close();
       premises.close();
@@ -115,10 +147,12 @@ public final class Gateway implements AutoCloseable {
   @Override
   public void close() {
     log.say("Stopping.");
+    watch.close();
+    loop.execute(() -> closing = true);
     http.stopListening();
     CompletableFuture<Void> drained = new CompletableFuture<>();
     loop.execute(() -> front.drain(drained));
-    loop.schedule(config.gateway().millis(Setting.DRAIN_TIMEOUT), () -> drained.complete(null));
+    loop.schedule(first.gateway().millis(Setting.DRAIN_TIMEOUT), () -> drained.complete(null));
     drained.join();
     pool.close("the gateway is shutting down");
     loop.execute(front::closeStreams);
@@ -144,18 +178,45 @@ public final class Gateway implements AutoCloseable {
     return address;
   }
 
-  private Servers startServers(SavedCatalogs catalogs, ServerNews news) {
-    Map<String, Mount> byName = new LinkedHashMap<>();
-    for (ServerDefinition definition : config.servers()) {
-      Mount server = new Mount(definition, pool, catalogs, news);
-      byName.put(definition.name(), server);
-      if (server.status().state() == ServerState.INVALID) {
-        log.about(
-            server.name(),
-            "invalid: " + requireNonNull(server.status().lastFailure()).cause().brief());
-      }
+  private void apply(Config changed) {
+    if (closing || (configProblem == null && changed.equals(config))) {
+      return;
     }
-    return new Servers(byName);
+    log.say("Following a change of " + changed.file() + ".");
+    changed.warnings().stream()
+        .filter(warning -> !config.warnings().contains(warning))
+        .forEach(log::warn);
+    if (!changed.gateway().equals(config.gateway())) {
+      log.warn("The gateway's own settings take effect when it is started again.");
+    }
+    List<Object> before = grouping();
+    config = changed;
+    configProblem = null;
+    servers.apply(withoutLoops(changed));
+    front.configChanged(changed.presets(), !grouping().equals(before));
+  }
+
+  private void refuse(String problem) {
+    configProblem = problem;
+    log.warn("Nothing was changed, since the config cannot be read: " + problem);
+  }
+
+  /** All that decides which servers a client sees. */
+  private List<Object> grouping() {
+    return List.of(
+        config.presets(),
+        servers.all(),
+        servers.all().stream().map(server -> server.settings().get(Setting.TAGS)).toList());
+  }
+
+  private List<ServerDefinition> withoutLoops(Config from) {
+    Endpoint loopBack =
+        new Endpoint.Invalid(
+            "it leads to this gateway itself. Remove its entry from " + from.file());
+    int port = URI.create(premises.url()).getPort();
+    return from.servers().stream()
+        .map(server -> OwnAddress.isNamedBy(server.endpoint(), port) ? server.at(loopBack) : server)
+        .toList();
   }
 
   private Json describe(Address address) {

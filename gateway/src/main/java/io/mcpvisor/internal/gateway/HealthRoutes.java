@@ -4,6 +4,7 @@ import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.scope.Mount;
+import io.mcpvisor.internal.scope.Mounts;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.supervision.Status;
 import java.util.ArrayList;
@@ -14,9 +15,9 @@ import java.util.Set;
 final class HealthRoutes {
   private static final String ONE_SERVER = "/health/mcp/";
 
-  private final Servers servers;
+  private final Mounts servers;
 
-  HealthRoutes(Servers servers) {
+  HealthRoutes(Mounts servers) {
     this.servers = servers;
   }
 
@@ -32,7 +33,7 @@ final class HealthRoutes {
     if (path.equals("/health/live")) {
       exchange.respond(200, Json.object("status", "alive"));
     } else if (path.startsWith(ONE_SERVER)) {
-      Mount server = servers.named(path.substring(ONE_SERVER.length()), exchange);
+      Mount server = Views.named(servers, path.substring(ONE_SERVER.length()), exchange);
       if (server != null) {
         Status status = server.status();
         exchange.respond(isWell(status) ? 200 : 503, describe(status));

@@ -42,7 +42,7 @@ final class ServerNews implements Observer {
   @Override
   public void catalogChanged(Supervisor server, Set<Listing> lists) {
     if (server.definition().scope() == Scope.SHARED) {
-      catalogs.save(server.definition(), server.catalog());
+      catalogs.save(server.definition(), server.wholeCatalog());
     }
     pass(front -> front.catalogChanged(server, lists));
   }

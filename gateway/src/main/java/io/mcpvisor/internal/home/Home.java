@@ -24,6 +24,14 @@ public record Home(Path folder) {
     return new StoredFile(folder.resolve("closed-sessions.json"));
   }
 
+  /** Blocks until no other command is editing a config. Closing the channel ends the turn. */
+  public FileChannel awaitTurnToEdit() throws IOException {
+    OwnerOnly.createFolder(folder);
+    FileChannel channel = OwnerOnly.open(folder.resolve("edit.lock"), StandardOpenOption.CREATE);
+    channel.lock();
+    return channel;
+  }
+
   Path catalogs() {
     return folder.resolve("catalogs");
   }

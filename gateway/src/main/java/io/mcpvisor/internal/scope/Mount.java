@@ -3,6 +3,7 @@ package io.mcpvisor.internal.scope;
 import io.mcpvisor.Scope;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.Greeting;
 import io.mcpvisor.internal.home.SavedCatalogs;
 import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.pool.Pool;
@@ -14,6 +15,7 @@ import io.mcpvisor.internal.supervision.Observer;
 import io.mcpvisor.internal.supervision.Status;
 import io.mcpvisor.internal.supervision.Supervisor;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,10 +33,21 @@ import org.jspecify.annotations.Nullable;
 public final class Mount {
   private static final String NEEDS_WORKSPACE =
       "it runs once for each workspace, and this client has none. Add ?workspace= and the absolute path of a folder that exists to the gateway's URL, or let the client offer a root";
+  private static final String NEEDS_BOTH =
+      "it runs once for each session and in that one's workspace, and this client lacks one of them. Add ?workspace= with an absolute path to the gateway's URL, and &session= with a name if the client keeps no session";
   private static final String NEEDS_SESSION =
       "it runs once for each session, and this client keeps none. Name one with the header Mcpvisor-Session, or with ?session= in the gateway's URL";
 
-  private final ServerDefinition definition;
+  /** How long the running calls of a server that is replaced or removed get to finish. */
+  private static final Duration DRAIN = Duration.ofSeconds(20);
+
+  /** What its leases are known by, whatever has changed since. */
+  private final ServerDefinition leased;
+
+  private final CompletableFuture<?> predecessorGone;
+  private final Lease frontLease;
+  private ServerDefinition definition;
+  private CompletableFuture<?> retired = new CompletableFuture<>();
   private final Pool pool;
   private final Observer observer;
   private final SavedCatalogs catalogs;
@@ -44,21 +57,27 @@ public final class Mount {
   private final Map<Supervisor, Integer> instances = new LinkedHashMap<>();
 
   /** Starts the server if it is shared and not lazy. */
-  public Mount(ServerDefinition definition, Pool pool, SavedCatalogs catalogs, Observer observer) {
+  Mount(
+      ServerDefinition definition,
+      Catalog known,
+      CompletableFuture<?> predecessorGone,
+      Pool pool,
+      SavedCatalogs catalogs,
+      Observer observer) {
+    this.leased = definition;
     this.definition = definition;
+    this.predecessorGone = predecessorGone;
     this.pool = pool;
     this.observer = observer;
     this.catalogs = catalogs;
     Endpoint standIn =
-        new Endpoint.Invalid(definition.scope() == Scope.SESSION ? NEEDS_SESSION : NEEDS_WORKSPACE);
-    // Two entries are two servers even if they are alike, so the name is part of who shares.
-    this.front =
-        pool.lease(
-                isShared() ? definition : definition.at(standIn),
-                name(),
-                catalogs.load(definition),
-                observer)
-            .server();
+        new Endpoint.Invalid(
+            definition.scope() == Scope.WORKSPACE
+                ? NEEDS_WORKSPACE
+                : definition.needsWorkspace() ? NEEDS_BOTH : NEEDS_SESSION);
+    // Two entries are two servers even if they are alike, so nobody else shares.
+    this.frontLease = hold(isShared() ? definition : definition.at(standIn), this, known);
+    this.front = frontLease.server();
     if (!definition.settings().get(Setting.LAZY)) {
       front.start();
     }
@@ -66,6 +85,10 @@ public final class Mount {
 
   public String name() {
     return definition.name();
+  }
+
+  public ServerDefinition definition() {
+    return definition;
   }
 
   public Settings settings() {
@@ -105,6 +128,37 @@ public final class Mount {
         .orElse(CompletableFuture.completedFuture(status()));
   }
 
+  /** Takes a changed entry if its processes can go on under it. */
+  boolean adopt(ServerDefinition changed) {
+    if (!definition.runsAs(changed)) {
+      return false;
+    }
+    boolean wasLazy = settings().get(Setting.LAZY);
+    definition = changed;
+    Stream.concat(Stream.of(front), instances.keySet().stream())
+        .forEach(server -> server.reconfigure(changed.settings()));
+    if (wasLazy && !settings().get(Setting.LAZY)) {
+      front.start();
+    }
+    return true;
+  }
+
+  /** Completes, on any thread, when its calls have finished and its processes are gone. */
+  CompletableFuture<?> retire(String why) {
+    Stream<CompletableFuture<Void>> ends =
+        Stream.concat(Stream.of(front), instances.keySet().stream())
+            .map(server -> server.closeWhenQuiet(why, DRAIN));
+    CompletableFuture<?> gone = CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new));
+    retired = gone;
+    releaseWhenGone(frontLease);
+    return gone;
+  }
+
+  /** For a mount that has been retired: releasing sooner would cut its calls short. */
+  void releaseWhenGone(Lease lease) {
+    retired.thenRun(() -> pool.clock().schedule(0, lease::release));
+  }
+
   /** A server that cannot run at all has one state for everyone. */
   boolean isShared() {
     return definition.scope() == Scope.SHARED
@@ -119,11 +173,10 @@ public final class Mount {
   /** The process of a session or of a workspace. It starts on first use. */
   Lease lease(Object sharedBy, @Nullable Path workspace) {
     Lease lease =
-        pool.lease(
-            workspace == null ? definition : definition.in(workspace),
-            List.of(name(), sharedBy),
-            front.catalog(),
-            observer);
+        hold(
+            workspace == null ? leased : leased.in(workspace),
+            List.of(this, sharedBy),
+            front.wholeCatalog());
     instances.merge(lease.server(), 1, Integer::sum);
     return lease;
   }
@@ -136,10 +189,23 @@ public final class Mount {
   /** Lets the next process list at once what this one has. Its resources are its owner's alone. */
   void learnFrom(Supervisor instance) {
     if (instances.containsKey(instance)) {
-      Catalog common = instance.catalog().withoutResources();
+      Catalog common = instance.wholeCatalog().withoutResources();
+      Greeting greeting = common.greeting();
+      if (greeting != null && !instance.definition().endpoint().equals(leased.endpoint())) {
+        common = common.with(greeting.withInstructions("")); // They may speak of its workspace.
+      }
       front.remember(common);
       catalogs.save(definition, common);
     }
+  }
+
+  private Lease hold(ServerDefinition server, Object sharedBy, Catalog known) {
+    Lease lease = pool.lease(server, sharedBy, known, observer);
+    lease.server().reconfigure(settings());
+    if (!predecessorGone.isDone()) {
+      lease.server().startAfter(predecessorGone);
+    }
+    return lease;
   }
 
   private List<Supervisor> running() {

@@ -3,13 +3,11 @@ package io.mcpvisor.internal.scope;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.dispatch.Client;
 import io.mcpvisor.internal.dispatch.Scopes;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Roots;
-import io.mcpvisor.internal.routing.SingleView;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.supervision.Supervisor;
@@ -17,9 +15,11 @@ import io.mcpvisor.internal.wire.Message;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
@@ -33,21 +33,32 @@ public final class Tenancies implements Scopes {
   private static final Set<String> MAY_ASK_BY_RESULT =
       Set.of("tools/call", "prompts/get", "resources/read");
 
-  private final Map<String, Mount> mounts;
+  private final Mounts mounts;
   private final Sessions sessions;
-  private final boolean allShared;
+  private boolean allShared;
   private final Map<Session, Tenancy> bySession = new HashMap<>();
 
   /** What each session said when it was asked; missing if it said nothing. */
   private final Map<Session, Json> roots = new WeakHashMap<>();
 
+  /**
+   * The sessions whose roots have not changed since. The others keep their old ones until they
+   * answer.
+   */
+  private final Set<Session> settled = Collections.newSetFromMap(new WeakHashMap<>());
+
   /** The real path behind each name of a workspace, since finding it touches the disk. */
   private final Map<String, Path> folders = new HashMap<>();
 
-  public Tenancies(Map<String, Mount> mounts, Sessions sessions) {
+  public Tenancies(Mounts mounts, Sessions sessions) {
     this.mounts = mounts;
     this.sessions = sessions;
-    this.allShared = mounts.values().stream().allMatch(Mount::isShared);
+    configChanged();
+  }
+
+  public void configChanged() {
+    allShared = mounts.all().stream().allMatch(Mount::isShared);
+    bySession.values().forEach(Tenancy::forgetRetired);
   }
 
   @Override
@@ -57,8 +68,8 @@ public final class Tenancies implements Scopes {
         || TOO_EARLY_TO_ASK.contains(request.method())) {
       return false;
     } else if (request.is("notifications/roots/list_changed")) {
-      return roots.remove(client.session()) != null;
-    } else if (roots.containsKey(client.session())) {
+      return settled.remove(client.session());
+    } else if (settled.contains(client.session())) {
       return false;
     } else if (!client.revision().isStateless()) {
       return hasOwn(client.view().servers());
@@ -74,7 +85,8 @@ public final class Tenancies implements Scopes {
 
   @Override
   public void setRoots(Client client, Json answer) {
-    roots.put(client.session(), answer);
+    settled.add(client.session());
+    roots.merge(client.session(), answer, (known, told) -> told.isMissing() ? known : told);
     viewOf(client);
   }
 
@@ -92,23 +104,19 @@ public final class Tenancies implements Scopes {
       return client.view();
     }
     tenancy.moveTo(workspace, client.session().isPassing() ? Json.MISSING : clientRoots);
-    return client.view() instanceof SingleView single
-        ? new SingleView(tenancy.serverOf(mountOf(single.server())))
-        : tenancy.merged();
+    return tenancy.viewOf(client.view());
   }
 
-  /** Takes the news that a server's lists have changed. */
-  public void catalogChanged(Supervisor server, Set<Listing> lists) {
-    mountOf(server).learnFrom(server);
-    lists.forEach(
-        listing -> bySession.values().forEach(tenancy -> tenancy.invalidate(server, listing)));
+  public void catalogChanged(Supervisor server) {
+    Optional.ofNullable(mounts.get(server.name())).ifPresent(mount -> mount.learnFrom(server));
   }
 
   /** Whether a session gets its lists from this process, and not from another of the same entry. */
   public boolean isServedBy(Session session, Supervisor server) {
-    Mount mount = mountOf(server);
+    Mount mount = mounts.get(server.name());
     Tenancy tenancy = bySession.get(session);
-    return session.sees(mount.front())
+    return mount != null
+        && session.sees(mount.front())
         && (mount.isShared() || (tenancy != null && tenancy.holds(server)));
   }
 
@@ -121,9 +129,13 @@ public final class Tenancies implements Scopes {
               ? session
               : workspace == null ? null : sessions.named("\0" + workspace, client.revision());
       if (holder != null && !bySession.containsKey(holder)) {
-        bySession.put(
-            holder, new Tenancy(List.copyOf(mounts.values()), holder == session ? session : null));
+        bySession.put(holder, new Tenancy(mounts, holder == session ? session : null));
         holder.hold("processes", () -> requireNonNull(bySession.remove(holder)).release());
+      }
+      if (holder != null && holder != session) {
+        Session.OpenRequest loan = reason -> {};
+        holder.opened(Json.NULL, loan);
+        session.hold("loan", () -> holder.ended(loan));
       }
       return bySession.get(holder);
     } catch (Sessions.Full e) {
@@ -148,10 +160,8 @@ public final class Tenancies implements Scopes {
   }
 
   private boolean hasOwn(List<Supervisor> servers) {
-    return servers.stream().anyMatch(server -> !mountOf(server).isShared());
-  }
-
-  private Mount mountOf(Supervisor server) {
-    return requireNonNull(mounts.get(server.name()));
+    return servers.stream()
+        .map(server -> mounts.get(server.name()))
+        .anyMatch(mount -> mount != null && !mount.isShared());
   }
 }

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.Scope;
 import io.mcpvisor.ServerState;
-import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.pool.Roots;
 import io.mcpvisor.internal.routing.MergedView;
+import io.mcpvisor.internal.routing.SingleView;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.supervision.Supervisor;
 import java.nio.file.Path;
@@ -21,17 +21,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The processes that one session holds, and the view that has them in their stand-ins' places. */
 final class Tenancy {
-  private final List<Mount> mounts;
+  private final Mounts mounts;
 
   /** Null for one that stands for the sessionless clients of a workspace. */
   private final @Nullable Session session;
 
   private final Map<Mount, Lease> leases = new HashMap<>();
-  private @Nullable MergedView merged;
+  private @Nullable MergedView common;
+  private @Nullable MergedView own;
+  private boolean released;
   private @Nullable Path workspace;
   private Json roots = Json.MISSING;
 
-  Tenancy(List<Mount> mounts, @Nullable Session session) {
+  Tenancy(Mounts mounts, @Nullable Session session) {
     this.mounts = mounts;
     this.session = session;
   }
@@ -59,12 +61,18 @@ final class Tenancy {
     }
     workspace = folder;
     roots = current;
-    merged = null;
   }
 
-  Supervisor serverOf(Mount mount) {
+  /** This session's process in the place of a stand-in. */
+  Supervisor ownOf(Supervisor front) {
+    Mount mount = mounts.get(front.name());
+    if (mount == null || mount.front() != front || released) {
+      return front;
+    }
     Object sharedBy = mount.scope() == Scope.SESSION ? session : workspace;
-    if (mount.isShared() || sharedBy == null) {
+    if (mount.isShared()
+        || sharedBy == null
+        || (workspace == null && mount.definition().needsWorkspace())) {
       return mount.front();
     }
     return leases
@@ -82,24 +90,41 @@ final class Tenancy {
         .server();
   }
 
-  View merged() {
-    if (merged == null) {
-      merged = new MergedView(mounts.stream().map(this::serverOf).toList());
+  View viewOf(View shared) {
+    if (shared instanceof SingleView single) {
+      return new SingleView(single.name(), () -> ownOf(single.server()));
     }
-    return merged;
+    MergedView merged = (MergedView) shared;
+    if (own == null || merged != common) {
+      common = merged;
+      own = merged.with(this::ownOf);
+    }
+    return own;
+  }
+
+  /**
+   * Lets go of the processes of entries that have been replaced or removed. They drain by
+   * themselves.
+   */
+  void forgetRetired() {
+    leases
+        .entrySet()
+        .removeIf(
+            held -> {
+              boolean retired = mounts.get(held.getKey().name()) != held.getKey();
+              if (retired) {
+                held.getKey().releaseWhenGone(held.getValue());
+              }
+              return retired;
+            });
   }
 
   boolean holds(Supervisor server) {
     return leases.values().stream().anyMatch(lease -> lease.server() == server);
   }
 
-  void invalidate(Supervisor server, Listing listing) {
-    if (merged != null && merged.servers().contains(server)) {
-      merged.invalidate(listing);
-    }
-  }
-
   void release() {
+    released = true;
     leases.forEach(Mount::release);
     leases.clear();
   }

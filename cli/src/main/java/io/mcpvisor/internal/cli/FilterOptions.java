@@ -1,0 +1,36 @@
+package io.mcpvisor.internal.cli;
+
+import io.mcpvisor.internal.config.Config;
+import io.mcpvisor.internal.config.ConfigException;
+import io.mcpvisor.internal.config.TagFilter;
+import java.util.Map;
+import picocli.CommandLine.Option;
+
+/** Picks some of a config's servers, as the query parameters of the same names do. */
+final class FilterOptions {
+  @Option(
+      names = {"-g", "--tags"},
+      paramLabel = "A,B",
+      description = "Only servers with one of these tags.")
+  private String tags = "";
+
+  @Option(
+      names = {"--filter", "--tag-filter"},
+      paramLabel = "EXPRESSION",
+      description = "Only servers whose tags fit, such as: web and not test")
+  private String filter = "";
+
+  @Option(names = "--preset", paramLabel = "NAME", description = "Only the servers of this preset.")
+  private String preset = "";
+
+  Config apply(Config config) throws ConfigException {
+    try {
+      TagFilter chosen =
+          TagFilter.select(
+              Map.of("tags", tags, "filter", filter, "preset", preset)::get, config.presets());
+      return config.withServers(config.servers().stream().filter(chosen::matches).toList());
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(String.valueOf(e.getMessage()));
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package io.mcpvisor.internal.cli;
+
+import io.mcpvisor.internal.config.ConfigEditor;
+import io.mcpvisor.internal.config.ConfigException;
+import io.mcpvisor.internal.config.Discovery;
+import io.mcpvisor.internal.config.Import;
+import io.mcpvisor.internal.config.UserFolders;
+import io.mcpvisor.internal.json.Json;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "import",
+    description =
+        "Adds the servers of the clients on this machine to mcpvisor's config. Their files are only read.")
+final class ImportCommand implements Callable<Integer> {
+  private final Terminal terminal;
+
+  @Mixin private ConfigOption file = new ConfigOption();
+
+  @Parameters(
+      paramLabel = "FILE",
+      description = "Read these files in place of those that are found.")
+  private List<Path> named = new ArrayList<>();
+
+  @Option(names = "--dry-run", description = "Show what would be added, and write nothing.")
+  private boolean dryRun;
+
+  @Option(names = "--json", description = "Print JSON.")
+  private boolean json;
+
+  ImportCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() throws ConfigException {
+    if (dryRun) {
+      run();
+    } else {
+      ConfigOption.editing(terminal, this::run);
+    }
+    return Exit.FINE;
+  }
+
+  private void run() throws ConfigException {
+    Path target =
+        file.isGiven() ? file.path(terminal) : UserFolders.configFile(terminal.environment());
+    Map<Path, String> clients =
+        named.isEmpty() ? Discovery.clients(terminal.environment()) : new LinkedHashMap<>();
+    named.forEach(path -> clients.put(path, path.toString()));
+    Set<Integer> ports =
+        Set.copyOf(List.of(Terminal.DEFAULT_PORT, URI.create(terminal.gatewayUrl(null)).getPort()));
+    Import plan = new Import(target, clients, ports, terminal.environment());
+    if (!dryRun && !plan.additions().isEmpty()) {
+      new ConfigEditor(target).add(plan.additions());
+    }
+    List<Json> findings = new ArrayList<>();
+    List<List<String>> rows = new ArrayList<>(List.of(List.of("SERVER", "FROM", "RESULT", "NOTE")));
+    for (Import.Finding finding : plan.findings()) {
+      String result =
+          dryRun && finding.verdict() == Import.Verdict.ADDED
+              ? "to add"
+              : finding.verdict().name().toLowerCase(Locale.ROOT);
+      rows.add(List.of(finding.name(), finding.client(), result, finding.note()));
+      findings.add(
+          Json.object("name", finding.name())
+              .with("client", finding.client())
+              .with("file", finding.file().toString())
+              .with("result", result)
+              .with("note", finding.note()));
+    }
+    terminal.report(
+        json,
+        Json.object("config", target.toString()).with("servers", findings),
+        findings.isEmpty() ? List.of() : rows);
+    terminal
+        .err()
+        .println(
+            findings.isEmpty()
+                ? "No client's config with servers was found. Name one: mcpvisor import FILE"
+                : (dryRun ? "Would add " : "Added ")
+                    + plan.additions().size()
+                    + " to "
+                    + target
+                    + ".");
+  }
+}

@@ -1,0 +1,178 @@
+package io.mcpvisor.internal.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.mcpvisor.internal.json.Json;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Changes a user's JSON file as text, so that comments, order and all else stay as they are. */
+final class JsonEdit {
+  private static final Pattern COMMA_AHEAD =
+      Pattern.compile("(?:\\s|//.*+|#.*+|/\\*[\\s\\S]*?\\*/)*+(,)");
+
+  private final TextFile file;
+  private final String text;
+  private final Node root;
+  private final String newline;
+
+  /** Every edit is parsed again, so no text that is not JSON is ever saved. */
+  private JsonEdit(TextFile file) throws ConfigException {
+    this.file = file;
+    this.text = file.text();
+    this.root = Syntax.parse(file.path(), text, warning -> {});
+    this.newline = text.contains("\r\n") ? "\r\n" : "\n";
+  }
+
+  static JsonEdit open(Path file, String ifAbsent) throws ConfigException {
+    TextFile old =
+        Files.exists(file) ? TextFile.read(file, warning -> {}) : new TextFile(file, UTF_8, "", "");
+    return new JsonEdit(old.text().isBlank() ? old.with(ifAbsent) : old);
+  }
+
+  Node root() {
+    return root;
+  }
+
+  /** The keys that lead to a value of this text. */
+  List<String> keysOf(Node wanted) {
+    List<String> keys = new ArrayList<>();
+    for (Node node = root; node.place().start() != wanted.place().start(); ) {
+      Map.Entry<String, Node> inner =
+          node.membersOrNone().entrySet().stream()
+              .filter(
+                  member ->
+                      member.getValue().place().start() <= wanted.place().start()
+                          && wanted.place().end() <= member.getValue().place().end())
+              .findFirst()
+              .orElseThrow();
+      keys.add(inner.getKey());
+      node = inner.getValue();
+    }
+    return keys;
+  }
+
+  /** Replaces a member in its place, or adds it at the end, with the objects that lead to it. */
+  JsonEdit put(List<String> keys, Json value) throws ConfigException {
+    List<String> parentKeys = keys.subList(0, keys.size() - 1);
+    String key = keys.get(keys.size() - 1);
+    Node parent = find(parentKeys);
+    if (parent == null || (parent.isNull() && !parentKeys.isEmpty())) {
+      return put(parentKeys, Json.object(key, value));
+    }
+    Node old = parent.object("{}").get(key);
+    if (old != null) {
+      return splice(
+          old.place().start(), old.place().end(), pretty(value, indentAt(old.place().keyStart())));
+    }
+    Node last =
+        parent.membersOrNone().values().stream()
+            .max(Comparator.comparingInt(member -> member.place().end()))
+            .orElse(null);
+    int close = parent.place().end() - 1;
+    int at = text.substring(0, close).stripTrailing().length();
+    boolean onOneLine =
+        last != null && !text.substring(parent.place().start(), close).contains("\n");
+    String outer = indentAt(parent.place().start());
+    String indent = last == null ? outer + step() : indentAt(last.place().keyStart());
+    String member =
+        onOneLine
+            ? " " + Json.of(key) + ": " + value
+            : newline + indent + Json.of(key) + ": " + pretty(value, indent);
+    String closing = onOneLine || text.substring(at, close).contains("\n") ? "" : newline + outer;
+    if (last == null || commaAfter(last) >= 0) {
+      return splice(at, at, member + (last == null ? "" : ",") + closing);
+    }
+    return splice(
+        last.place().end(), at, "," + text.substring(last.place().end(), at) + member + closing);
+  }
+
+  /** Removes a member, and also any earlier one of that name which it was hiding. */
+  JsonEdit remove(List<String> keys) throws ConfigException {
+    Node member = find(keys);
+    if (member == null) {
+      return this;
+    }
+    int start = member.place().keyStart();
+    int end = member.place().end();
+    int comma = commaAfter(member);
+    StringBuilder edited = new StringBuilder(text);
+    if (comma >= 0) {
+      edited.deleteCharAt(comma);
+    }
+    // With its lines, if it has them to itself.
+    int lineStart = text.lastIndexOf('\n', start) + 1;
+    int lineEnd = edited.indexOf("\n", end) + 1;
+    boolean alone =
+        lineEnd > 0
+            && text.substring(lineStart, start).isBlank()
+            && edited.substring(end, lineEnd).isBlank();
+    edited.delete(alone ? lineStart : start, alone ? lineEnd : end);
+    if (comma < 0) {
+      requireNonNull(find(keys.subList(0, keys.size() - 1))).membersOrNone().values().stream()
+          .filter(other -> other.place().end() <= start)
+          .mapToInt(this::commaAfter)
+          .max()
+          .ifPresent(edited::deleteCharAt);
+    }
+    return new JsonEdit(file.with(edited.toString())).remove(keys);
+  }
+
+  void save() throws ConfigException {
+    file.write();
+  }
+
+  private @Nullable Node find(List<String> keys) {
+    Node node = root;
+    for (int i = 0; node != null && i < keys.size(); i++) {
+      node = node.membersOrNone().get(keys.get(i));
+    }
+    return node;
+  }
+
+  private int commaAfter(Node member) {
+    Matcher comma = COMMA_AHEAD.matcher(text).region(member.place().end(), text.length());
+    return comma.lookingAt() ? comma.start(1) : -1;
+  }
+
+  private JsonEdit splice(int start, int end, String replacement) throws ConfigException {
+    return new JsonEdit(file.with(text.substring(0, start) + replacement + text.substring(end)));
+  }
+
+  private String indentAt(int offset) {
+    String line = text.substring(text.lastIndexOf('\n', offset) + 1, offset);
+    return line.substring(0, line.length() - line.stripLeading().length());
+  }
+
+  /** The file's own step of indentation. */
+  private String step() {
+    return root.membersOrNone().values().stream()
+        .findFirst()
+        .map(first -> indentAt(first.place().keyStart()))
+        .filter(indent -> !indent.isEmpty())
+        .orElse("  ");
+  }
+
+  private String pretty(Json value, String indent) {
+    if (value.isArray()) {
+      return value.items().stream().map(item -> item.toString()).collect(joining(", ", "[", "]"));
+    } else if (value.fields().isEmpty()) {
+      return value.toString();
+    }
+    String inner = indent + step();
+    return value.fields().entrySet().stream()
+        .map(
+            field ->
+                newline + inner + Json.of(field.getKey()) + ": " + pretty(field.getValue(), inner))
+        .collect(joining(",", "{", newline + indent + "}"));
+  }
+}

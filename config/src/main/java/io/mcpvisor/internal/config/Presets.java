@@ -1,0 +1,87 @@
+package io.mcpvisor.internal.config;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.text.Spelling;
+import io.mcpvisor.internal.text.Text;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** The named filters in {@code presets.json}, beside the config file and in 1MCP's format. */
+public final class Presets {
+  private static final List<String> OPERATORS = List.of("tag", "$or", "$and", "$not", "$in");
+
+  /** One preset. */
+  public record Preset(TagFilter filter, String description) {}
+
+  private final Path file;
+
+  public Presets(Path configFile) {
+    this.file = configFile.resolveSibling("presets.json");
+  }
+
+  public Path file() {
+    return file;
+  }
+
+  public static String noSuchPreset(String name, Collection<String> names) {
+    return "There is no preset "
+        + Text.quoted(name)
+        + "."
+        + Spelling.hint(name, names)
+        + " Run mcpvisor preset list for the names.";
+  }
+
+  /** One that is wrong is left out with a warning, so that it selects nothing by mistake. */
+  public Map<String, Preset> read(Consumer<String> warnings) throws ConfigException {
+    Map<String, Preset> presets = new LinkedHashMap<>();
+    Node all =
+        Files.exists(file)
+            ? Syntax.parse(file, TextFile.read(file, warnings).text(), warnings).get("presets")
+            : null;
+    for (Map.Entry<String, Node> each :
+        (all == null
+                ? Map.<String, Node>of()
+                : all.object("{\"dev\": {\"tagQuery\": {\"tag\": \"dev\"}}}"))
+            .entrySet()) {
+      Node query = each.getValue().get("tagQuery");
+      if (query == null
+          || query.members() == null
+          || query.all().anyMatch(part -> !OPERATORS.containsAll(part.membersOrNone().keySet()))) {
+        warnings.accept(
+            each.getValue()
+                .says(
+                    "is left out: it needs a \"tagQuery\" made of "
+                        + String.join(", ", OPERATORS)
+                        + "."));
+      } else {
+        presets.put(
+            each.getKey(),
+            new Preset(new TagFilter(query.toJson()), each.getValue().textOf("description")));
+      }
+    }
+    return presets;
+  }
+
+  public void put(String name, Preset preset, Instant now) throws ConfigException {
+    Json json =
+        Json.object("name", name)
+            .with("description", preset.description.isEmpty() ? null : preset.description)
+            .with("strategy", "advanced")
+            .with("tagQuery", preset.filter.query())
+            .with("created", now)
+            .with("lastModified", now);
+    JsonEdit.open(file, "{\n  \"version\": \"1.0.0\",\n  \"presets\": {}\n}\n")
+        .put(List.of("presets", name), json)
+        .save();
+  }
+
+  public void delete(String name) throws ConfigException {
+    JsonEdit.open(file, "{}").remove(List.of("presets", name)).save();
+  }
+}

@@ -1,0 +1,205 @@
+package io.mcpvisor.internal.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns other tools' keys in an entry into ours. */
+record Spellings(Dialect dialect) {
+  private static final Map<String, String> RENAMED =
+      Map.ofEntries(
+          Map.entry("environment", "env"),
+          Map.entry("http_headers", "headers"),
+          Map.entry("serverUrl", "url"),
+          Map.entry("httpUrl", "url"),
+          Map.entry("includeTools", "enabledTools"),
+          Map.entry("enabled_tools", "enabledTools"),
+          Map.entry("excludeTools", "disabledTools"),
+          Map.entry("disabled_tools", "disabledTools"));
+
+  /** Another tool's timeout: our name for it, and the unit of a bare number. */
+  private record Timeout(String name, String unit) {}
+
+  /** Where an entry has two for one setting, the earlier counts. */
+  private static final List<Map.Entry<String, Timeout>> TIMEOUTS =
+      List.of(
+          Map.entry("requestTimeout", new Timeout("callTimeout", "ms")),
+          Map.entry("toolTimeoutMs", new Timeout("callTimeout", "ms")),
+          Map.entry("toolCallTimeoutMs", new Timeout("callTimeout", "ms")),
+          Map.entry("tool_timeout_sec", new Timeout("callTimeout", "s")),
+          Map.entry("connectionTimeout", new Timeout("startTimeout", "ms")),
+          Map.entry("startupTimeoutMs", new Timeout("startTimeout", "ms")),
+          Map.entry("startup_timeout_ms", new Timeout("startTimeout", "ms")),
+          Map.entry("startup_timeout_sec", new Timeout("startTimeout", "s")),
+          Map.entry("restartDelay", new Timeout("restartDelay", "ms")));
+
+  /** What a 1MCP template can name, as the variable that stands for it here. */
+  private static final Map<String, String> TEMPLATE_VALUES =
+      Map.of(
+          "project.path",
+          "workspaceFolder",
+          "project.cwd",
+          "workspaceFolder",
+          "project.name",
+          "workspaceFolderBasename",
+          "user.username",
+          "USER",
+          "user.home",
+          "userHome");
+
+  static List<String> keys() {
+    return Stream.concat(RENAMED.keySet().stream(), TIMEOUTS.stream().map(Map.Entry::getKey))
+        .sorted()
+        .toList();
+  }
+
+  Node toOurs(Node written, @Nullable Node defaults, boolean isTemplate) {
+    Map<String, Node> entry = translate(written);
+    if (defaults != null) {
+      translate(defaults)
+          .forEach(
+              (key, value) ->
+                  entry.merge(
+                      key,
+                      value,
+                      (own, common) ->
+                          key.equals("env") || key.equals("headers") ? merge(common, own) : own));
+      // The entry's own word counts, however it is spelt.
+      if (written.get("timeout") != null && translate(written).get("callTimeout") == null) {
+        entry.remove("callTimeout");
+      }
+    }
+    if (dialect.name().equals(Dialect.ONE_MCP)) {
+      entry.putIfAbsent("inheritParentEnv", written.asFlag(false));
+    }
+    if (!isTemplate) {
+      return written.asObject(entry);
+    }
+    Node options = requireNonNullElse(entry.remove("template"), written.asObject(Map.of()));
+    boolean perClient =
+        options.textOf("perClient").equals("true") || options.textOf("shareable").equals("false");
+    entry.putIfAbsent("scope", written.asText(perClient ? "session" : "workspace"));
+    entry.computeIfAbsent("idleTimeout", unused -> withUnit(options.get("idleTimeout"), "ms"));
+    return written
+        .asObject(entry)
+        .rewrite(
+            text ->
+                Pattern.compile("\\{\\{\\{?\\s*([\\w.]+)\\s*}?}}")
+                    .matcher(text)
+                    .replaceAll(
+                        value ->
+                            Matcher.quoteReplacement(
+                                TEMPLATE_VALUES.containsKey(value.group(1))
+                                    ? "${" + TEMPLATE_VALUES.get(value.group(1)) + "}"
+                                    : value.group())));
+  }
+
+  private Map<String, Node> translate(Node written) {
+    Node source =
+        dialect.name().equals(Dialect.OPEN_CODE)
+            ? written.rewrite(
+                text -> text.replaceAll("(?<!\\$)\\{(env|file):([^}]+)}", "\\${$1:$2}"))
+            : written;
+    Map<String, Node> entry = new LinkedHashMap<>(source.membersOrNone());
+    entry.values().removeIf(Node::isNull);
+    lift(entry, "transport"); // Cline
+    lift(entry, "command"); // Zed, once
+    rename(entry, "path", "command");
+    RENAMED.forEach((theirs, ours) -> rename(entry, theirs, ours));
+
+    Node command = entry.get("command");
+    if (command != null && !command.itemsOrNone().isEmpty()) {
+      List<Node> words = command.itemsOrNone();
+      entry.put("command", words.get(0));
+      entry.merge(
+          "args",
+          command.asList(words.subList(1, words.size())),
+          (more, first) ->
+              first.asList(
+                  Stream.concat(first.itemsOrNone().stream(), more.itemsOrNone().stream())
+                      .toList()));
+    }
+    translateTimeouts(entry);
+    translateVariables(entry);
+    return entry;
+  }
+
+  private void translateTimeouts(Map<String, Node> entry) {
+    for (Map.Entry<String, Timeout> each : TIMEOUTS) {
+      Node value = withUnit(entry.remove(each.getKey()), each.getValue().unit);
+      entry.computeIfAbsent(each.getValue().name, unused -> value);
+    }
+    if (!dialect.timeoutUnit().isEmpty()) {
+      Node value = withUnit(entry.remove("timeout"), dialect.timeoutUnit());
+      entry.computeIfAbsent("callTimeout", unused -> value);
+    }
+  }
+
+  /** Keys that name a variable to pass on become references to it. */
+  private static void translateVariables(Map<String, Node> entry) {
+    for (String key : List.of("env", "env_vars")) {
+      Node list = entry.get(key);
+      if (list != null && list.items() != null) {
+        Map<String, Node> values = new LinkedHashMap<>();
+        for (Node item : list.itemsOrNone()) {
+          String[] pair = requireNonNullElse(item.text(), item.textOf("name")).split("=", 2);
+          values.put(
+              pair[0].strip(),
+              item.asText(
+                  pair.length == 2 ? pair[1] : "${" + pair[0].strip() + Variables.IF_SET + "}"));
+        }
+        entry.remove(key);
+        entry.merge("env", list.asObject(values), (own, passed) -> merge(passed, own));
+      }
+    }
+    Node fromVariables = entry.remove("env_http_headers");
+    if (fromVariables != null) {
+      entry.merge(
+          "headers",
+          fromVariables.rewrite(name -> "${" + name + Variables.IF_SET + "}"),
+          Spellings::merge);
+    }
+    for (String key : List.of("bearer_token_env_var", "bearerTokenEnvVar")) {
+      Node variable = entry.remove(key);
+      if (variable != null) {
+        entry.merge(
+            "headers",
+            variable.asObject(
+                Map.of("Authorization", variable.rewrite(name -> "Bearer ${" + name + "}"))),
+            Spellings::merge);
+      }
+    }
+  }
+
+  private static @Nullable Node withUnit(@Nullable Node amount, String unit) {
+    return amount != null && String.valueOf(amount.text()).matches("[\\d.]+")
+        ? amount.asText(amount.text() + unit)
+        : amount;
+  }
+
+  private static void lift(Map<String, Node> entry, String key) {
+    Node inner = entry.get(key);
+    if (inner != null && inner.members() != null) {
+      entry.remove(key);
+      inner.membersOrNone().forEach(entry::putIfAbsent);
+    }
+  }
+
+  private static void rename(Map<String, Node> entry, String theirs, String ours) {
+    Node value = entry.remove(theirs);
+    entry.computeIfAbsent(ours, unused -> value);
+  }
+
+  /** The later wins. A value that is no object is kept, to be reported. */
+  private static Node merge(Node earlier, Node later) {
+    Map<String, Node> both = new LinkedHashMap<>(earlier.membersOrNone());
+    both.putAll(later.membersOrNone());
+    return later.members() == null ? later : later.asObject(both);
+  }
+}
