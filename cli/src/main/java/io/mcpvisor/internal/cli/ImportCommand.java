@@ -63,6 +63,18 @@ final class ImportCommand implements Callable<Integer> {
     Set<Integer> ports =
         Set.copyOf(List.of(Terminal.DEFAULT_PORT, URI.create(terminal.gatewayUrl(null)).getPort()));
     Import plan = new Import(target, clients, ports, terminal.environment());
+    plan.warnings().forEach(warning -> terminal.err().println("Warning: " + warning));
+    Path inUse = file.path(terminal);
+    if (!inUse.equals(target) && !plan.additions().isEmpty()) {
+      terminal
+          .err()
+          .println(
+              "Warning: "
+                  + target
+                  + " takes the place of "
+                  + inUse
+                  + ", without its .env, presets, port and tool names. To keep those, give that file to --config, here and to serve.");
+    }
     if (!dryRun && !plan.additions().isEmpty()) {
       new ConfigEditor(target).add(plan.additions());
     }

@@ -10,6 +10,7 @@ import io.mcpvisor.internal.config.TagFilter;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.text.Text;
 import java.net.URLEncoder;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -59,11 +60,21 @@ final class PresetCommand {
     } else if (serversOf(filter, file.read(terminal)).isEmpty()) {
       terminal.err().println("Warning: no server has tags that fit this filter yet.");
     }
+    Presets.Preset earlier = read(file).get(name);
     ConfigOption.editing(
         terminal,
         () ->
             new Presets(file.path(terminal))
                 .put(name, new Presets.Preset(filter, description), Instant.now()));
+    if (earlier != null) {
+      terminal
+          .err()
+          .println(
+              "Replaced the preset "
+                  + name
+                  + ", whose filter was: "
+                  + Text.printable(earlier.filter().toString()));
+    }
     url(file, name);
   }
 

@@ -28,9 +28,7 @@ public final class ConfigEditor {
   public void checkNew(
       String name, Json entry, Map<String, String> environment, Consumer<String> warnings)
       throws ConfigException {
-    if (Syntax.Format.of(file) == Syntax.Format.JSON
-        && dialectOf(open()).containers().stream()
-            .anyMatch(container -> container.get(name) != null)) {
+    if (Syntax.Format.of(file) == Syntax.Format.JSON && has(open(), name)) {
       throw new ConfigException(
           file
               + " already has a server "
@@ -80,7 +78,11 @@ public final class ConfigEditor {
 
   public void remove(String name) throws ConfigException {
     JsonEdit edit = openToChange("Remove the entry of " + Text.quoted(name) + " from it.");
-    edit.remove(edit.keysOf(entry(edit, name))).save();
+    // One that this entry hides in another list would otherwise take its place.
+    do {
+      edit = edit.remove(edit.keysOf(entry(edit, name)));
+    } while (has(edit, name));
+    edit.save();
   }
 
   /** Uses the key that the entry has, or else the one that its tool reads. */
@@ -126,6 +128,10 @@ public final class ConfigEditor {
 
   private Dialect dialectOf(JsonEdit edit) throws ConfigException {
     return Dialect.of(file, edit.root(), warning -> {});
+  }
+
+  private boolean has(JsonEdit edit, String name) throws ConfigException {
+    return dialectOf(edit).containers().stream().anyMatch(container -> container.get(name) != null);
   }
 
   /** The entry that counts, if there are several of that name. */

@@ -76,6 +76,10 @@ public final class ConfigReader {
     return file;
   }
 
+  Set<String> warnings() {
+    return warnings;
+  }
+
   /** A client's settings need not mention servers at all. */
   boolean hasServers() throws ConfigException {
     Node root = parse(file);
@@ -103,8 +107,18 @@ public final class ConfigReader {
     UnaryOperator<String> absolute =
         path -> path.matches("[~$/\\\\].*|.:.*") ? path : folder + File.separator + path;
     kept.computeIfPresent("envFile", (key, value) -> value.rewrite(absolute));
+    // With a scope, the workspace is each client's own.
+    Path project =
+        kept.containsKey("scope") ? null : newVariables().projectOfTheFile().orElse(null);
     return entry
         .asObject(kept)
+        .rewrite(
+            text ->
+                project == null
+                    ? text
+                    : text.replace("${workspaceFolder}", project.toString())
+                        .replace(
+                            "${workspaceFolderBasename}", String.valueOf(project.getFileName())))
         .rewrite(
             text ->
                 Pattern.compile("(?<=\\$\\{file:)[^}]+")
@@ -153,7 +167,8 @@ public final class ConfigReader {
         List.copyOf(warnings));
   }
 
-  private Map<String, String> listen() throws ConfigException {
+  /** What the {@code config.toml} of 1MCP says, beside the file. */
+  Map<String, String> listen() throws ConfigException {
     Path toml = folder.resolve("config.toml");
     Map<String, String> listen = new HashMap<>();
     if (Files.isRegularFile(toml)) {

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.text.Spelling;
 import io.mcpvisor.internal.text.Text;
 import java.nio.file.Path;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 record Dialect(String name, String timeoutUnit, List<Node> containers) {
   static final String ONE_MCP = "1MCP";
   static final String OPEN_CODE = "OpenCode";
+  private static final String GEMINI = "Gemini CLI";
   private static final String DSH_PLUGIN = "@deepseek-ai/dsh-mcp-client";
 
   static Dialect of(Path file, Node root, Consumer<String> warnings) throws ConfigException {
@@ -37,11 +39,17 @@ record Dialect(String name, String timeoutUnit, List<Node> containers) {
     List<Node> common =
         present(root.get("mcpServers"), root.get("mcpTemplates"), ofThisProject(root, warnings));
     if (!common.isEmpty()) {
+      for (Node other :
+          present(root.get("servers"), root.get("mcp_servers"), root.get("context_servers"))) {
+        warnings.accept(
+            other.says(
+                "is a second list of servers, and is left out. Move its entries into \"mcpServers\"."));
+      }
       String name =
           isIn(file, "1mcp")
               ? ONE_MCP
               : isIn(file, ".gemini")
-                  ? "Gemini CLI"
+                  ? GEMINI
                   : fileName.equals(".claude.json") || fileName.equals(".mcp.json")
                       ? "Claude Code"
                       : fileName.startsWith("cline_") ? "Cline" : "mcpServers";
@@ -54,7 +62,7 @@ record Dialect(String name, String timeoutUnit, List<Node> containers) {
     } else if (root.get("servers") != null
         || (nested != null && !fileName.startsWith("opencode"))) {
       return new Dialect("VS Code", "ms", present(root.get("servers"), nested));
-    } else if (mcp != null) {
+    } else if (mcp != null && !isIn(file, ".gemini")) {
       return new Dialect(OPEN_CODE, "ms", present(nested != null ? nested : mcp));
     }
     String cure =
@@ -80,6 +88,10 @@ record Dialect(String name, String timeoutUnit, List<Node> containers) {
           warnings.accept(
               entry.says(
                   "belongs to an extension of Zed's and has no command, so it is left out. Add the command that the extension runs."));
+        } else if (name.equals(GEMINI) && isBarredByGemini(root, each.getKey())) {
+          warnings.accept(
+              entry.says(
+                  "is left out, as \"mcp.allowed\" or \"mcp.excluded\" asks. Change that list to use it."));
         } else {
           entries.put(
               each.getKey(),
@@ -91,6 +103,13 @@ record Dialect(String name, String timeoutUnit, List<Node> containers) {
       }
     }
     return entries;
+  }
+
+  private static boolean isBarredByGemini(Node root, String server) {
+    Json lists = root.toJson().get("mcp");
+    List<Json> allowed = lists.get("allowed").items();
+    return lists.get("excluded").items().contains(Json.of(server))
+        || (!allowed.isEmpty() && !allowed.contains(Json.of(server)));
   }
 
   private static boolean isIn(Path file, String folder) {

@@ -8,6 +8,7 @@ import io.mcpvisor.internal.text.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,12 +32,16 @@ public final class Import {
   public record Finding(Verdict verdict, String name, String client, Path file, String note) {}
 
   /** A server that our file has, or is about to have. */
-  private record Known(String name, String from, Json identity) {}
+  private record Known(String name, String from, Json identity, Json entry) {}
+
+  private static final List<String> RESTRICTIONS =
+      List.of("disabled", "enabled", "enabledTools", "disabledTools");
 
   private final Map<String, String> environment;
   private final Set<Integer> ownPorts;
   private final List<Known> known = new ArrayList<>();
   private final List<Finding> findings = new ArrayList<>();
+  private final List<String> warnings = new ArrayList<>();
   private final Map<String, Json> additions = new LinkedHashMap<>();
 
   /**
@@ -51,11 +56,13 @@ public final class Import {
       Map<String, String> environment)
       throws ConfigException {
     this.environment = environment;
-    this.ownPorts = ownPorts;
+    this.ownPorts = new HashSet<>(ownPorts);
     if (Files.exists(target)) {
       new ConfigReader(target, environment)
           .entries()
-          .forEach((name, entry) -> known.add(new Known(name, "your config", identity(entry))));
+          .forEach(
+              (name, entry) ->
+                  known.add(new Known(name, "your config", identity(entry), entry.toJson())));
     }
     clients.forEach(
         (file, client) -> {
@@ -69,6 +76,11 @@ public final class Import {
     return findings;
   }
 
+  /** What was passed over in the clients' files. */
+  public List<String> warnings() {
+    return warnings;
+  }
+
   /** The entries to add, in our keys and with their variables not expanded. */
   public Map<String, Json> additions() {
     return additions;
@@ -77,10 +89,16 @@ public final class Import {
   private void read(Path file, String client, Path target) {
     try {
       ConfigReader source = new ConfigReader(file, environment);
+      if (client.equals(Dialect.ONE_MCP)) {
+        Optional.ofNullable(source.listen().get("port"))
+            .map(Integer::valueOf)
+            .ifPresent(ownPorts::add);
+      }
       if (source.hasServers()) {
         source
             .entries()
             .forEach((name, entry) -> findings.add(judge(name, entry, client, source, target)));
+        warnings.addAll(source.warnings());
       }
     } catch (ConfigException e) {
       findings.add(new Finding(Verdict.SKIPPED, "", client, file, e.getMessage()));
@@ -114,9 +132,20 @@ public final class Import {
         known.stream().filter(other -> other.identity.equals(identity)).findFirst();
     Optional<Known> namesake = known.stream().filter(other -> other.name.equals(name)).findFirst();
     if (same.isPresent()) {
+      String lost =
+          RESTRICTIONS.stream()
+              .filter(
+                  key ->
+                      entry.get(key) != null
+                          && !entry.toJson().get(key).equals(same.get().entry.get(key)))
+              .collect(joining(", "));
       return finding.apply(
           Verdict.DUPLICATE,
-          "the same as " + Text.quoted(same.get().name) + " in " + same.get().from);
+          "the same as "
+              + Text.quoted(same.get().name)
+              + " in "
+              + same.get().from
+              + (lost.isEmpty() ? "" : ", which is kept without this one's " + lost));
     } else if (namesake.isPresent()) {
       String differing =
           EntryReader.IDENTITY.stream()
@@ -130,7 +159,7 @@ public final class Import {
               + namesake.get().from
               + ", which is kept. Rename one to have both");
     }
-    known.add(new Known(name, client, identity));
+    known.add(new Known(name, client, identity, entry.toJson()));
     Node portable = source.portable(entry);
     additions.put(name, portable.toJson());
     boolean lacksVariable =

@@ -14,7 +14,6 @@ import java.util.function.Consumer;
 
 /** The named filters in {@code presets.json}, beside the config file and in 1MCP's format. */
 public final class Presets {
-  private static final List<String> OPERATORS = List.of("tag", "$or", "$and", "$not", "$in");
 
   /** One preset. */
   public record Preset(TagFilter filter, String description) {}
@@ -50,15 +49,13 @@ public final class Presets {
                 : all.object("{\"dev\": {\"tagQuery\": {\"tag\": \"dev\"}}}"))
             .entrySet()) {
       Node query = each.getValue().get("tagQuery");
-      if (query == null
-          || query.members() == null
-          || query.all().anyMatch(part -> !OPERATORS.containsAll(part.membersOrNone().keySet()))) {
+      if (query == null || !TagFilter.isWellFormed(query.toJson())) {
         warnings.accept(
             each.getValue()
                 .says(
                     "is left out: it needs a \"tagQuery\" made of "
-                        + String.join(", ", OPERATORS)
-                        + "."));
+                        + String.join(", ", TagFilter.OPERATORS)
+                        + ". Write it anew with mcpvisor preset create."));
       } else {
         presets.put(
             each.getKey(),

@@ -83,7 +83,7 @@ final class RemoteEntry {
     if (node == null) {
       return "";
     }
-    String type = node.scalar("\"http\"").toLowerCase(Locale.ROOT).replaceAll("[^a-z]", "");
+    String type = node.scalar("\"http\"").toLowerCase(Locale.ROOT).replaceAll("[\\s_-]", "");
     if (!type.isEmpty() && !LOCAL.contains(type) && !REMOTE.contains(type)) {
       throw node.wrong("must be \"stdio\", \"http\" or \"sse\".");
     }

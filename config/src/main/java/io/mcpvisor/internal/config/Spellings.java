@@ -62,18 +62,7 @@ record Spellings(Dialect dialect) {
   Node toOurs(Node written, @Nullable Node defaults, boolean isTemplate) {
     Map<String, Node> entry = translate(written);
     if (defaults != null) {
-      translate(defaults)
-          .forEach(
-              (key, value) ->
-                  entry.merge(
-                      key,
-                      value,
-                      (own, common) ->
-                          key.equals("env") || key.equals("headers") ? merge(common, own) : own));
-      // The entry's own word counts, however it is spelt.
-      if (written.get("timeout") != null && translate(written).get("callTimeout") == null) {
-        entry.remove("callTimeout");
-      }
+      addDefaults(entry, translate(defaults));
     }
     if (dialect.name().equals(Dialect.ONE_MCP)) {
       entry.putIfAbsent("inheritParentEnv", written.asFlag(false));
@@ -98,6 +87,36 @@ record Spellings(Dialect dialect) {
                                 TEMPLATE_VALUES.containsKey(value.group(1))
                                     ? "${" + TEMPLATE_VALUES.get(value.group(1)) + "}"
                                     : value.group())));
+  }
+
+  private static void addDefaults(Map<String, Node> entry, Map<String, Node> defaults) {
+    // The entry's own word counts, however it is spelt.
+    if (entry.containsKey("timeout")) {
+      defaults.remove("callTimeout");
+    }
+    if (entry.containsKey("enabled")) {
+      defaults.remove("disabled");
+    }
+    defaults.forEach(
+        (key, value) ->
+            entry.merge(
+                key,
+                value,
+                (own, common) ->
+                    switch (key) {
+                      case "env", "headers" -> merge(common, own);
+                      case "disabledTools" ->
+                          own.asList(Stream.concat(names(common), names(own)).toList());
+                      default -> own;
+                    }));
+  }
+
+  /** A list of names may be written as one text with commas. */
+  private static Stream<Node> names(Node list) {
+    String text = list.text();
+    return text != null
+        ? Stream.of(text.split(",", -1)).map(list::asText)
+        : list.items() != null ? list.itemsOrNone().stream() : Stream.of(list);
   }
 
   private Map<String, Node> translate(Node written) {

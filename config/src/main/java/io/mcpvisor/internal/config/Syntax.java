@@ -56,6 +56,11 @@ final class Syntax {
 
   static Node parse(Path file, String text, Consumer<String> warnings) throws ConfigException {
     Format format = Format.of(file);
+    if (text.stripLeading().startsWith("```")) {
+      throw new ConfigException(
+          file
+              + " starts with the ``` of a Markdown code block. Remove that line, and its twin at the end.");
+    }
     try (JsonParser parser = format == Format.JSON ? json(text) : OtherFormats.open(format, text)) {
       if (parser.nextToken() == null) {
         throw new ConfigException(
@@ -79,7 +84,7 @@ final class Syntax {
           format == Format.JSON
               ? explain(e.getOriginalMessage())
               : e.getOriginalMessage().lines().findFirst().orElse("")
-                  + ". Check the quotes and the indentation there.";
+                  + ". Check the quotes there, and indent with plain spaces.";
       throw new ConfigException(file + place + ": this is not valid " + format + ": " + why);
     }
   }

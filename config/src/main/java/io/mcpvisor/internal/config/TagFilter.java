@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 public record TagFilter(Json query) {
   public static final TagFilter ALL = new TagFilter(Json.object("$and", List.of()));
 
+  /** Where a query has several, the first of these counts, as in 1MCP. */
+  static final List<String> OPERATORS = List.of("tag", "$or", "$and", "$not", "$in");
+
   /** The parameters and flags that pick servers. */
   public static final List<String> SELECTORS = List.of("tags", "tag-filter", "filter", "preset");
 
@@ -83,33 +86,55 @@ public record TagFilter(Json query) {
   private static boolean matches(Json query, List<String> tags) {
     Predicate<Json> has =
         tag -> tags.stream().anyMatch(own -> own.strip().equalsIgnoreCase(tag.text().strip()));
-    if (query.has("tag")) {
-      return query.get("tag").isString()
-          ? has.test(query.get("tag"))
-          : matches(query.get("tag"), tags);
-    } else if (query.has("$and")) {
-      return query.get("$and").items().stream().allMatch(part -> matches(part, tags));
-    } else if (query.has("$not")) {
-      return !matches(query.get("$not"), tags);
-    }
-    return query.get("$or").items().stream().anyMatch(part -> matches(part, tags))
-        || query.get("$in").items().stream().anyMatch(has);
+    String operator = operatorOf(query);
+    Json operand = query.get(operator);
+    return switch (operator) {
+      case "tag" -> operand.isString() ? has.test(operand) : matches(operand, tags);
+      case "$or" -> operand.items().stream().anyMatch(part -> matches(part, tags));
+      case "$and" -> operand.items().stream().allMatch(part -> matches(part, tags));
+      case "$not" -> !matches(operand, tags);
+      default -> operand.items().stream().anyMatch(has);
+    };
+  }
+
+  /** Whether each operator is known, and has the kind of operand that it takes. */
+  static boolean isWellFormed(Json query) {
+    return query.isObject()
+        && query.fields().entrySet().stream()
+            .allMatch(
+                field -> {
+                  Json operand = field.getValue();
+                  return switch (field.getKey()) {
+                    case "tag" -> operand.isString() || isWellFormed(operand);
+                    case "$or", "$and" ->
+                        operand.isArray()
+                            && operand.items().stream().allMatch(TagFilter::isWellFormed);
+                    case "$not" -> isWellFormed(operand);
+                    case "$in" ->
+                        operand.isArray() && operand.items().stream().allMatch(Json::isString);
+                    default -> false;
+                  };
+                });
+  }
+
+  private static String operatorOf(Json query) {
+    return OPERATORS.stream().filter(query::has).findFirst().orElse("$in");
   }
 
   private static String write(Json query, boolean nested) {
+    String operator = operatorOf(query);
     if (query.isString()) {
       return query.text();
-    } else if (query.has("tag") || query.has("$not")) {
-      return query.has("tag")
-          ? write(query.get("tag"), nested)
-          : "not " + write(query.get("$not"), true);
+    } else if (operator.equals("tag")) {
+      return write(query.get(operator), nested);
+    } else if (operator.equals("$not")) {
+      return "not " + write(query.get(operator), true);
     }
-    List<Json> parts =
-        query.get(query.has("$and") ? "$and" : query.has("$or") ? "$or" : "$in").items();
+    List<Json> parts = query.get(operator).items();
     String text =
         parts.stream()
             .map(part -> write(part, nested || parts.size() > 1))
-            .collect(joining(query.has("$and") ? " and " : " or "));
+            .collect(joining(operator.equals("$and") ? " and " : " or "));
     return nested && parts.size() > 1 ? "(" + text + ")" : text;
   }
 }

@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -177,13 +178,16 @@ final class Variables {
         };
   }
 
-  /** The project that the file belongs to, or else our working folder. */
   private Path project() {
+    return projectOfTheFile().orElse(Path.of("").toAbsolutePath());
+  }
+
+  Optional<Path> projectOfTheFile() {
     Path parent = folder.getParent();
     boolean isOfAProject =
         (folder.endsWith(".vscode") || folder.endsWith(".cursor"))
             && !UserFolders.home(available).equals(parent);
-    return isOfAProject && parent != null ? parent : Path.of("").toAbsolutePath();
+    return isOfAProject ? Optional.ofNullable(parent) : Optional.empty();
   }
 
   /** Whether a problem is one that setting a variable would solve. */

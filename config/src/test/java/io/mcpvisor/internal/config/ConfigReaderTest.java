@@ -39,6 +39,14 @@ class ConfigReaderTest {
 
   @TempDir Path folder;
 
+  @Test
+  void namesAMarkdownFenceAndATypeInOtherLetters() throws Exception {
+    assertThatThrownBy(() -> read("```json\n{}\n```".getBytes(UTF_8)))
+        .hasMessageContaining("Markdown");
+    assertThat(entry("'type':'ｓｓｅ','url':'http://x/sse'").servers().get(0).endpoint())
+        .isInstanceOf(Endpoint.Invalid.class);
+  }
+
   private Config read(byte[] content) throws Exception {
     return ConfigReader.read(Files.write(folder.resolve("mcp.json"), content), ENVIRONMENT);
   }

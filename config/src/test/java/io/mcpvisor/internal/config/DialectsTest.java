@@ -161,12 +161,9 @@ class DialectsTest {
     environment.put("SEARCH_KEY", "from-dot-env");
     Map<Path, String> client = Map.of(SAMPLES.resolve(sample), "a client");
     new ConfigEditor(target).add(new Import(target, client, Set.of(), environment).additions());
-    // Away from its project, a workspace is our working folder.
-    List<String> expected =
-        servers.stream()
-            .filter(server -> !server.contains("invalid"))
-            .map(server -> server.replace("[project]", "[config]"))
-            .toList();
+
+    List<String> expected = servers.stream().filter(server -> !server.contains("invalid")).toList();
+
     assertThat(ConfigReader.read(target, environment).servers().stream().map(DialectsTest::meaning))
         .isEqualTo(expected);
     assertThat(new Import(target, client, Set.of(), environment).additions()).isEmpty();

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
@@ -60,6 +61,27 @@ class TagFilterTest {
     assertThatThrownBy(() -> TagFilter.parse(expression))
         .isInstanceOf(IllegalArgumentException.class)
         .hasMessageContaining("Write it like");
+  }
+
+  @Test
+  void takesTheOperatorThat1McpTakesWhereThereAreSeveral() throws Exception {
+    TagFilter filter =
+        new TagFilter(Json.parse("{\"$not\":{\"tag\":\"test\"},\"$or\":[{\"tag\":\"web\"}]}"));
+    assertThat(picked(filter)).isEqualTo("01");
+    assertThat(filter).hasToString("web");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'$not':[{'tag':'x'}]}",
+        "{'$and':{'tag':'x'}}",
+        "{'$not':{'$in':'x'}}",
+        "{'$not':{'$or':['x']}}",
+        "{'$nor':[]}"
+      })
+  void knowsAQueryThatCouldPickMoreThanWasMeant(String query) throws Exception {
+    assertThat(TagFilter.isWellFormed(Json.parse(query.replace('\'', '"')))).isFalse();
   }
 
   @Test

@@ -25,9 +25,9 @@ public final class Secrets {
 
   private static final Pattern SECRET_NAME =
       Pattern.compile(
-          "token(?!s|iz)|secret|passw|passphrase|credential|apikey|authorization|cookie|bearer"
+          "token(?!s|iz)|secret|passw|passphrase|credential|apikey|authorization|cookie|bearer|webhook"
               + "|(^|[^a-z])(keys?|pass|pat|auth|dsn|sig|signature|jwt)($|[^a-z])|[a-z][_-]pwd$"
-              + "|(access|private|license)key");
+              + "|(access|private|license)key|(pg|db|ssh)pass");
   private static final Pattern NAME_OF_A_PLACE = Pattern.compile("[_-](file|path|dir|sock)$");
   private static final Pattern PLAIN_VALUE = Pattern.compile("(?i)true|false|none|null");
   private static final Pattern WELL_KNOWN_TOKEN =

@@ -25,6 +25,8 @@ class SecretsTest {
         "GITHUB_PAT",
         "DB_PASSWORD",
         "PGPASSWORD",
+        "PGPASS",
+        "SLACK_WEBHOOK_URL",
         "MYSQL_PWD",
         "client-secret",
         "Authorization",
