@@ -20,7 +20,10 @@ function create() {
     return text(`${content.name}: ${(await mcp.server.createMessage(SAMPLE, related)).content.text}`);
   });
   let subscribed = false;
-  mcp.server.setRequestHandler(SubscribeRequestSchema, () => (subscribed = true) && {});
+  mcp.server.setRequestHandler(SubscribeRequestSchema, () => {
+    subscribed = true;
+    return {};
+  });
   mcp.registerTool('touch', {}, async () => text(subscribed && (await mcp.server.sendResourceUpdated({ uri: NOTE }))));
   return mcp;
 }
