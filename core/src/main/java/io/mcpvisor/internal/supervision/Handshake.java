@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
 final class Handshake {
   private static final Duration PROBE_SILENCE = Duration.ofSeconds(2);
 
+  /** Over HTTP every request gets an answer, so silence there is a cold start, theirs or ours. */
+  private static final Duration REMOTE_PROBE_SILENCE = Duration.ofSeconds(15);
+
+  private final Duration patience;
   private final Offering offering;
   private final Connection connection;
   private final Consumer<Greeting> onGreeting;
@@ -44,6 +48,7 @@ final class Handshake {
       Connection connection,
       Consumer<Greeting> onGreeting,
       Consumer<String> onRefusal) {
+    this.patience = context.server().isRemote() ? REMOTE_PROBE_SILENCE : PROBE_SILENCE;
     this.offering = context.offering();
     this.connection = connection;
     this.onGreeting = onGreeting;
@@ -60,7 +65,7 @@ final class Handshake {
     probedFirst = expected == null;
     probe();
     if (probedFirst) {
-      silence.ringIn(PROBE_SILENCE);
+      silence.ringIn(patience);
     }
   }
 
@@ -164,7 +169,7 @@ final class Handshake {
     if (probe == null) {
       probe(); // It has been upgraded since we last met.
     }
-    silence.ringIn(PROBE_SILENCE);
+    silence.ringIn(patience);
   }
 
   private void conclude() {

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.RequestMeta;
 import io.mcpvisor.internal.wire.Revision;
+import java.net.URI;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +56,17 @@ class HandshakeTest extends Bench {
     start();
     assertThat(server.received("initialize")).isEmpty();
     clock.advance(2 * SECOND);
+    assertThat(revision()).isEqualTo(Revision.V2025_06_18);
+  }
+
+  @Test
+  void aSlowRemoteOneIsNotTakenForOldSoSoon() {
+    endpoint = new Endpoint.Remote(URI.create("http://localhost/mcp"), Map.of(), false, null);
+    server.methods.put(DISCOVER, request -> null);
+    start();
+    clock.advance(14 * SECOND);
+    assertThat(server.received("initialize")).isEmpty();
+    clock.advance(SECOND);
     assertThat(revision()).isEqualTo(Revision.V2025_06_18);
   }
 
