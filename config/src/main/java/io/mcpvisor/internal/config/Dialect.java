@@ -79,6 +79,8 @@ record Dialect(String name, String timeoutUnit, List<Node> containers) {
     if (defaults != null) {
       defaults.object("{\"callTimeout\": \"10m\"}");
     }
+    Node mcp = root.get("mcp");
+    Json geminiLists = name.equals(GEMINI) && mcp != null ? mcp.toJson() : Json.MISSING;
     Map<String, Node> entries = new LinkedHashMap<>();
     for (Node container : containers) {
       for (Map.Entry<String, Node> each :
@@ -88,7 +90,7 @@ record Dialect(String name, String timeoutUnit, List<Node> containers) {
           warnings.accept(
               entry.says(
                   "belongs to an extension of Zed's and has no command, so it is left out. Add the command that the extension runs."));
-        } else if (name.equals(GEMINI) && isBarredByGemini(root, each.getKey())) {
+        } else if (isBarredBy(geminiLists, each.getKey())) {
           warnings.accept(
               entry.says(
                   "is left out, as \"mcp.allowed\" or \"mcp.excluded\" asks. Change that list to use it."));
@@ -105,8 +107,7 @@ record Dialect(String name, String timeoutUnit, List<Node> containers) {
     return entries;
   }
 
-  private static boolean isBarredByGemini(Node root, String server) {
-    Json lists = root.toJson().get("mcp");
+  private static boolean isBarredBy(Json lists, String server) {
     List<Json> allowed = lists.get("allowed").items();
     return lists.get("excluded").items().contains(Json.of(server))
         || (!allowed.isEmpty() && !allowed.contains(Json.of(server)));

@@ -109,6 +109,7 @@ public final class Import {
     BiFunction<Verdict, String, Finding> finding =
         (verdict, note) -> new Finding(verdict, name, client, source.file(), note);
     Json identity = identity(entry);
+    Json whole = entry.toJson();
     Endpoint meant = source.define(name, entry).endpoint();
     Endpoint written =
         identity.has("url")
@@ -136,8 +137,7 @@ public final class Import {
           RESTRICTIONS.stream()
               .filter(
                   key ->
-                      entry.get(key) != null
-                          && !entry.toJson().get(key).equals(same.get().entry.get(key)))
+                      entry.get(key) != null && !whole.get(key).equals(same.get().entry.get(key)))
               .collect(joining(", "));
       return finding.apply(
           Verdict.DUPLICATE,
@@ -159,7 +159,7 @@ public final class Import {
               + namesake.get().from
               + ", which is kept. Rename one to have both");
     }
-    known.add(new Known(name, client, identity, entry.toJson()));
+    known.add(new Known(name, client, identity, whole));
     Node portable = source.portable(entry);
     additions.put(name, portable.toJson());
     boolean lacksVariable =
