@@ -56,6 +56,7 @@ final class Liveness {
   private int misses;
   private long firstMissAt;
   private boolean reported;
+  private boolean stopped;
   private long dueAt;
   private Instant dueDate = Instant.EPOCH;
 
@@ -74,6 +75,7 @@ final class Liveness {
   }
 
   void stop() {
+    stopped = true;
     alarm.clear();
   }
 
@@ -114,10 +116,12 @@ final class Liveness {
     } else if (!heardSinceProbe && now < answerDue) {
       checkAt(Math.min(answerDue, now + interval()));
     } else {
-      boolean missed = !heardSinceProbe && lastAnsweredProbe >= 0;
-      probe();
-      if (missed) {
+      if (!heardSinceProbe && lastAnsweredProbe >= 0) {
         miss(now);
+      }
+      // The verdict comes first: a probe to a link that it ends would be cut off half written.
+      if (!stopped) {
+        probe();
       }
     }
   }

@@ -66,6 +66,7 @@ final class FakeServer implements Link.Launcher {
     final long launchedAt = clock.millis();
     final List<Message> received = new ArrayList<>();
     final List<Message> unread = new ArrayList<>();
+    int sent;
     boolean frozen;
     boolean closed;
     boolean gone;
@@ -78,6 +79,7 @@ final class FakeServer implements Link.Launcher {
 
     @Override
     public Delivery send(Message message) {
+      sent++;
       unread.add(message);
       clock.schedule(0, this::read);
       return () -> {

@@ -45,6 +45,15 @@ class HangTest extends Bench {
   }
 
   @Test
+  void aServerThatIsGivenUpOnGetsNoFurtherProbe() {
+    start();
+    FakeServer.Life life = server.current();
+    int before = life.sent;
+    survivalOfAFreeze();
+    assertThat(life.sent - before).isEqualTo(settings.get(Setting.PROBE_MISSES));
+  }
+
+  @Test
   void aBusyServerIsUnresponsiveButLeftAloneAndNewCallsWaitForIt() {
     start();
     Heard busy = call("write");
