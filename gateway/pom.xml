@@ -24,6 +24,11 @@
       <version>${netty.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+      <version>1.10.0</version>
+    </dependency>
+    <dependency>
       <groupId>io.mcpvisor</groupId>
       <artifactId>mcpvisor-core</artifactId>
       <version>${project.version}</version>

@@ -184,7 +184,7 @@ final class Binding implements Observer {
   Status disconnected() {
     Instant now = Instant.now();
     return new Status(
-        name, ServerState.IDLE, now, null, 0, new Status.Incident(now, DISCONNECTED), false, null);
+        name, ServerState.IDLE, now, null, 0, new Status.Failure(now, DISCONNECTED), false, null);
   }
 
   @Override
@@ -224,7 +224,7 @@ final class Binding implements Observer {
     return start.thenApplyAsync(
         status -> {
           starts.removeIf(CompletableFuture::isDone);
-          Status.Incident failure = status.lastFailure();
+          Status.Failure failure = status.lastFailure();
           if (status.state() == ServerState.READY
               || status.state() == ServerState.UNRESPONSIVE
               || status.state() == ServerState.DISABLED) {

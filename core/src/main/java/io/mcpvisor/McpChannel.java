@@ -8,6 +8,7 @@ import io.mcpvisor.internal.dispatch.Responder;
 import io.mcpvisor.internal.dispatch.Scopes;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.dispatch.Ticket;
+import io.mcpvisor.internal.dispatch.Venue;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.routing.Latecomers;
@@ -58,7 +59,8 @@ public final class McpChannel implements AutoCloseable {
     ByteBudget budget = owner.host.pool.memory().replies();
     this.latecomers = new Latecomers(loop, loop);
     this.dispatcher =
-        new Dispatcher(loop, loop, Settings.DEFAULTS, budget, latecomers, Scopes.SETTLED);
+        new Dispatcher(
+            loop, loop, Settings.DEFAULTS, budget, latecomers, Scopes.SETTLED, Venue.BARE);
     this.session = newSession(Revision.LATEST_STATEFUL, Json.EMPTY_OBJECT);
   }
 

@@ -179,8 +179,8 @@ public final class ServerSpec {
    * Changes any setting of a server, by the name that it has in a config file.
    *
    * @param name such as {@code "maxRestarts"} or {@code "replay"}
-   * @param value a {@link Duration}, an {@link Integer}, a {@link Boolean}, a {@link Scope}, a
-   *     string, or a collection or map of strings, as the setting needs
+   * @param value a {@link Duration}, a whole number, a {@link Boolean}, a {@link Scope}, a string,
+   *     or a collection or map of strings, as the setting needs
    * @return the changed spec
    * @throws IllegalArgumentException if there is no such setting, or the value does not fit it
    */

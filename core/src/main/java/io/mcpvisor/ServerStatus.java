@@ -51,7 +51,7 @@ public final class ServerStatus {
 
   @Override
   public String toString() {
-    Status.Incident failure = status.lastFailure();
+    Status.Failure failure = status.lastFailure();
     return name()
         + ": "
         + state()

@@ -3,7 +3,7 @@ package io.mcpvisor;
 import io.mcpvisor.internal.json.JavaValues;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.supervision.Outcome;
-import java.util.ArrayList;
+import io.mcpvisor.internal.wire.Content;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,15 +29,7 @@ public final class ToolResult {
    * @return the text; empty if the result is
    */
   public String text() {
-    List<Json> blocks = result.get("content").items();
-    List<String> lines =
-        new ArrayList<>(
-            blocks.stream().map(ToolResult::textOf).filter(line -> !line.isEmpty()).toList());
-    boolean hasText = blocks.stream().anyMatch(block -> !block.get("text").text().isEmpty());
-    if (!hasText && result.get("structuredContent").isPresent()) {
-      lines.add(result.get("structuredContent").toString());
-    }
-    return String.join("\n", lines);
+    return Content.toText(result);
   }
 
   /** {@return the blocks of content, as the protocol writes them} */
@@ -97,20 +89,5 @@ public final class ToolResult {
   @Override
   public String toString() {
     return text();
-  }
-
-  private static String textOf(Json block) {
-    String type = block.get("type").text();
-    Json resource = block.get("resource");
-    return switch (type) {
-      case "text" -> block.get("text").text();
-      case "image", "audio" -> "[" + type + ": " + block.get("mimeType").text() + "]";
-      case "resource_link" -> "[link: " + block.get("uri").text() + "]";
-      case "resource" ->
-          resource.has("text")
-              ? resource.get("text").text()
-              : "[resource: " + resource.get("uri").text() + "]";
-      default -> "[" + type + "]";
-    };
   }
 }

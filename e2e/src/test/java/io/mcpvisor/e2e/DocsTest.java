@@ -31,7 +31,8 @@ class DocsTest {
             Setting.OF_A_SERVER.stream().map(Setting::name).toList());
     assertThat(schema.get("properties").get("mcpvisor").get("properties").fields().keySet())
         .containsExactlyInAnyOrderElementsOf(
-            Setting.OF_THE_GATEWAY.stream().map(Setting::name).toList());
+            Stream.concat(Setting.OF_THE_GATEWAY.stream().map(Setting::name), Stream.of("alerts"))
+                .toList());
   }
 
   @Test

@@ -158,7 +158,7 @@ public final class ConfigEditor {
   }
 
   /** JSON's scalars and lists are valid in TOML and in YAML too. */
-  private String lines(String name, Json entry) {
+  String lines(String name, Json entry) {
     StringBuilder lines = new StringBuilder();
     if (Syntax.Format.of(file) == Syntax.Format.TOML) {
       lines
@@ -201,7 +201,7 @@ public final class ConfigEditor {
         : value.toString();
   }
 
-  private static Json forOpenCode(Json entry) {
+  static Json forOpenCode(Json entry) {
     List<Json> command =
         Stream.concat(Stream.of(entry.get("command")), entry.get("args").items().stream()).toList();
     return entry.has("url")

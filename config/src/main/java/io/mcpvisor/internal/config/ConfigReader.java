@@ -11,11 +11,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -39,17 +41,20 @@ public final class ConfigReader {
   private final Path file;
   private final Path folder;
   private final Map<String, String> variables = new HashMap<>();
+  private final Set<String> onlyInEnvironment = new HashSet<>();
   private final Set<Path> sources = new LinkedHashSet<>();
   private final Set<String> warnings = new LinkedHashSet<>();
 
   ConfigReader(Path file, Map<String, String> environment) throws ConfigException {
     this.file = file;
     this.folder = requireNonNullElse(file.toAbsolutePath().normalize().getParent(), file);
-    Path dotEnv = folder.resolve(".env");
+    Path dotEnv = DotEnv.beside(file);
     sources.addAll(List.of(file, dotEnv));
     if (Files.isRegularFile(dotEnv)) {
       variables.putAll(DotEnv.read(dotEnv, warnings::add));
     }
+    onlyInEnvironment.addAll(environment.keySet());
+    onlyInEnvironment.removeAll(variables.keySet());
     variables.putAll(environment);
   }
 
@@ -142,15 +147,25 @@ public final class ConfigReader {
               "has no servers, so there is nothing to serve. Add one with mcpvisor mcp add, or run mcpvisor import."));
     }
     Settings gateway = Settings.DEFAULTS.with(Setting.ONE_MCP_NAMES, isOneMcp);
+    Variables ofTheGateway = newVariables();
     Node section = root.get(GATEWAY);
     if (section != null) {
       section.object("{\"maxMessageSize\": \"64MiB\"}");
       UnknownKeys.report(
-          section, Setting.OF_THE_GATEWAY.stream().map(Setting::name).toList(), warnings::add);
+          section,
+          Stream.concat(Setting.OF_THE_GATEWAY.stream().map(Setting::name), Stream.of("alerts"))
+              .toList(),
+          warnings::add);
       gateway =
-          new SettingsReader(newVariables(), warnings::add)
+          new SettingsReader(ofTheGateway, warnings::add)
               .read(section, Setting.OF_THE_GATEWAY, gateway);
     }
+    Node alerts = section == null ? null : section.get("alerts");
+    Alerting alerting =
+        alerts == null ? Alerting.DEFAULT : Alerting.read(alerts, ofTheGateway, warnings::add);
+    Set<String> used = new TreeSet<>(ofTheGateway.used().keySet());
+    servers.forEach(server -> used.addAll(server.variables().keySet()));
+    used.retainAll(onlyInEnvironment);
     Presets presets = new Presets(file);
     sources.add(presets.file());
     Map<String, TagFilter> filters = new LinkedHashMap<>();
@@ -161,9 +176,11 @@ public final class ConfigReader {
         dialect.name(),
         List.copyOf(servers),
         gateway,
+        alerting,
         filters,
         listen,
         List.copyOf(sources),
+        used,
         List.copyOf(warnings));
   }
 

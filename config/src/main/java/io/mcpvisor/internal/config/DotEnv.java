@@ -1,14 +1,19 @@
 package io.mcpvisor.internal.config;
 
+import io.mcpvisor.internal.text.Text;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads a {@code .env} file. Values are taken as they are: nothing in them expands. */
-final class DotEnv {
+/** A {@code .env} file. Values are taken as they are: nothing in them expands. */
+public final class DotEnv {
   private static final Pattern ASSIGNMENT =
       Pattern.compile(
           "(?m)^[ \\t]*(?:export[ \\t]+)?([\\w.-]+)[ \\t]*=[ \\t]*(?:\"((?:[^\"\\\\]++|\\\\[\\s\\S])*+)\"|'([^']*+)'|(.*))");
@@ -16,8 +21,49 @@ final class DotEnv {
   private DotEnv() {}
 
   static Map<String, String> read(Path file, Consumer<String> warnings) throws ConfigException {
+    return parse(TextFile.read(file, warnings).text());
+  }
+
+  /** The one whose variables a config can use. */
+  public static Path beside(Path config) {
+    return config.toAbsolutePath().normalize().resolveSibling(".env");
+  }
+
+  /** Adds variables at the end, and lets nobody but the owner read the file. */
+  public static void append(Path file, Map<String, String> variables) throws ConfigException {
+    TextFile old = TextFile.readOrEmpty(file);
+    String newline = old.text().contains("\r\n") ? "\r\n" : "\n";
+    StringBuilder text = new StringBuilder(old.text());
+    text.append(old.text().isEmpty() || old.text().endsWith("\n") ? "" : newline);
+    for (Map.Entry<String, String> variable : variables.entrySet()) {
+      String value = variable.getValue();
+      String line =
+          variable.getKey()
+              + "="
+              + (value.contains("'") ? '"' + value.replace("\"", "\\\"") + '"' : "'" + value + "'");
+      if (!value.equals(parse(line).get(variable.getKey()))) {
+        throw new ConfigException(
+            "The value of "
+                + variable.getKey()
+                + " cannot be written in a .env file. Put it in a file of its own, and name that with ${file:PATH}.");
+      }
+      text.append(line).append(newline);
+    }
+    PosixFileAttributeView access = Files.getFileAttributeView(file, PosixFileAttributeView.class);
+    try {
+      if (access != null && Files.exists(file)) {
+        access.setPermissions(PosixFilePermissions.fromString("rw-------"));
+      }
+    } catch (IOException e) {
+      throw new ConfigException(
+          "Cannot make " + file + " private (" + Text.reason(e) + "). Check its owner.");
+    }
+    old.with(text.toString()).write();
+  }
+
+  private static Map<String, String> parse(String written) {
     Map<String, String> values = new HashMap<>();
-    String text = TextFile.read(file, warnings).text().replace("\r\n", "\n").replace('\r', '\n');
+    String text = written.replace("\r\n", "\n").replace('\r', '\n');
     for (Matcher line = ASSIGNMENT.matcher(text); line.find(); ) {
       String value =
           line.group(2) != null

@@ -1,11 +1,9 @@
 package io.mcpvisor.internal.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.mcpvisor.internal.json.Json;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -34,9 +32,15 @@ final class JsonEdit {
   }
 
   static JsonEdit open(Path file, String ifAbsent) throws ConfigException {
-    TextFile old =
-        Files.exists(file) ? TextFile.read(file, warning -> {}) : new TextFile(file, UTF_8, "", "");
-    return new JsonEdit(old.text().isBlank() ? old.with(ifAbsent) : old);
+    return of(TextFile.readOrEmpty(file), ifAbsent);
+  }
+
+  static JsonEdit of(TextFile old, String ifEmpty) throws ConfigException {
+    return new JsonEdit(old.text().isBlank() ? old.with(ifEmpty) : old);
+  }
+
+  TextFile file() {
+    return file;
   }
 
   Node root() {
@@ -131,7 +135,7 @@ final class JsonEdit {
     file.write();
   }
 
-  private @Nullable Node find(List<String> keys) {
+  @Nullable Node find(List<String> keys) {
     Node node = root;
     for (int i = 0; node != null && i < keys.size(); i++) {
       node = node.membersOrNone().get(keys.get(i));

@@ -26,7 +26,10 @@ record Node(
     @Nullable String text,
     @Nullable List<Node> items,
     @Nullable Map<String, Node> members) {
-  /** In JSON, the offsets are where its key starts, and where its value starts and ends. */
+  /**
+   * In JSON, the offsets are where its key starts, and where its value starts and ends. A flag has
+   * line 0.
+   */
   record Place(Path file, int line, int keyStart, int start, int end) {}
 
   /** How a scalar was written. */
@@ -140,10 +143,7 @@ record Node(
   /** A sentence about this value, behind its place. */
   String says(String predicate) {
     return Text.printable(
-        place.file
-            + ":"
-            + place.line
-            + ": "
+        (place.line == 0 ? "" : place.file + ":" + place.line + ": ")
             + (path.isEmpty() ? "the file" : path)
             + " "
             + predicate);

@@ -46,7 +46,7 @@ final class RemoteEntry {
         variables.path(entry.get("caFile")));
   }
 
-  private URI parse(Node node) throws ConfigException {
+  URI parse(Node node) throws ConfigException {
     try {
       return Endpoint.Remote.parseUrl(variables.expand(node, "\"https://example.com/mcp\""));
     } catch (IllegalArgumentException e) {
@@ -54,7 +54,7 @@ final class RemoteEntry {
     }
   }
 
-  private Map<String, String> headers(@Nullable Node node) throws ConfigException {
+  Map<String, String> headers(@Nullable Node node) throws ConfigException {
     Map<String, String> headers = new HashMap<>();
     if (node == null) {
       return headers;

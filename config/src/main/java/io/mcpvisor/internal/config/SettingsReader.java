@@ -16,6 +16,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 
 /** Reads the keys of an object that are {@link Setting}s. */
 final class SettingsReader {
@@ -93,6 +94,15 @@ final class SettingsReader {
         switch (setting.type()) {
           case SCOPE -> scope(node);
           case NAMES -> names(node);
+          case PATTERNS -> patterns(node);
+          case MEMORY ->
+              amount(
+                  node,
+                  BYTES,
+                  "",
+                  Setting.SMALLEST_MEMORY,
+                  Long.MAX_VALUE,
+                  "a size from 1 MiB up, with its unit, such as \"500MiB\" or \"2GiB\"");
           case TEXT -> Optional.of(node.scalar("\"text\""));
           case TEXTS -> texts(node);
           case DURATION, DELAY -> duration(node, "", setting);
@@ -169,7 +179,7 @@ final class SettingsReader {
     return value;
   }
 
-  private boolean flag(Node node) throws ConfigException {
+  boolean flag(Node node) throws ConfigException {
     return switch (word(node)) {
       case "true", "yes", "on", "1" -> true;
       case "false", "no", "off", "0" -> false;
@@ -202,6 +212,27 @@ final class SettingsReader {
           names, variables.expand(name, "\"a\"").split(node.text() != null ? "," : "\n", -1));
     }
     return names.stream().map(String::strip).filter(name -> !name.isEmpty()).toList();
+  }
+
+  /** A list, or one string. Nothing in them expands, since {@code $} has its own meaning there. */
+  private static List<String> patterns(Node node) throws ConfigException {
+    List<String> patterns = new ArrayList<>();
+    for (Node each : node.text() != null ? List.of(node) : node.list("[\"Target closed\"]")) {
+      String pattern = each.scalar("\"Target closed\"");
+      try {
+        if (Pattern.compile(pattern).matcher("").find()) {
+          throw each.wrong(
+              "matches every error, even an empty one. Write some of the error's text.");
+        }
+      } catch (PatternSyntaxException e) {
+        throw each.wrong(
+            "is not a regular expression: "
+                + e.getDescription()
+                + ". Put a backslash before a character that is meant as it is.");
+      }
+      patterns.add(pattern);
+    }
+    return List.copyOf(patterns);
   }
 
   private static Map<String, String> texts(Node node) throws ConfigException {

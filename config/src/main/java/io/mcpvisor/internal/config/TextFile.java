@@ -29,7 +29,7 @@ import java.util.function.Consumer;
  *
  * @param mark its byte order mark, which {@code text} does not have
  */
-record TextFile(Path path, Charset charset, String mark, String text) {
+public record TextFile(Path path, Charset charset, String mark, String text) {
   private static final int MAX_SIZE = 4 << 20;
 
   static TextFile read(Path file, Consumer<String> warnings) throws ConfigException {
@@ -71,12 +71,21 @@ record TextFile(Path path, Charset charset, String mark, String text) {
     return new TextFile(file, charset, text.substring(0, start), text.substring(start));
   }
 
+  /** An empty one if there is no such file. */
+  static TextFile readOrEmpty(Path file) throws ConfigException {
+    return Files.exists(file) ? read(file, warning -> {}) : new TextFile(file, UTF_8, "", "");
+  }
+
+  TextFile at(Path other) {
+    return new TextFile(other, charset, mark, text);
+  }
+
   TextFile with(String changed) {
     return new TextFile(path, charset, mark, changed);
   }
 
   /** Replaces the file in one step, behind any links. If anything fails, it is as it was. */
-  void write() throws ConfigException {
+  public void write() throws ConfigException {
     try {
       ByteBuffer bytes = charset.newEncoder().encode(CharBuffer.wrap(mark + text));
       Path target = Files.exists(path) ? path.toRealPath() : path.toAbsolutePath();

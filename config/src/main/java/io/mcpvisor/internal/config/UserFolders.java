@@ -2,13 +2,13 @@ package io.mcpvisor.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.process.Platform;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Where each platform keeps a program's files. */
 public final class UserFolders {
-  private static final String OS = System.getProperty("os.name", "");
 
   private UserFolders() {}
 
@@ -23,17 +23,17 @@ public final class UserFolders {
   }
 
   /** Where desktop programs keep their settings. */
-  static Path applications(Map<String, String> environment) {
-    if (OS.startsWith("Mac")) {
+  public static Path applications(Map<String, String> environment) {
+    if (Platform.CURRENT == Platform.MAC) {
       return home(environment).resolve("Library/Application Support");
     }
     return requireNonNullElse(
-        variable(environment, OS.startsWith("Windows") ? "APPDATA" : "XDG_CONFIG_HOME"),
+        variable(environment, Platform.isWindows() ? "APPDATA" : "XDG_CONFIG_HOME"),
         home(environment).resolve(".config"));
   }
 
-  static Path home(Map<String, String> environment) {
-    Path home = variable(environment, OS.startsWith("Windows") ? "USERPROFILE" : "HOME");
+  public static Path home(Map<String, String> environment) {
+    Path home = variable(environment, Platform.isWindows() ? "USERPROFILE" : "HOME");
     return home != null ? home : Path.of(System.getProperty("user.home"));
   }
 
@@ -42,10 +42,10 @@ public final class UserFolders {
     Path chosen = variable(environment, "MCPVISOR_HOME");
     if (chosen != null) {
       return chosen;
-    } else if (OS.startsWith("Mac")) {
+    } else if (Platform.CURRENT == Platform.MAC) {
       return home(environment).resolve("Library/Application Support/mcpvisor");
     }
-    Path base = variable(environment, OS.startsWith("Windows") ? onWindows : xdg);
+    Path base = variable(environment, Platform.isWindows() ? onWindows : xdg);
     return (base != null ? base : home(environment).resolve(xdgDefault)).resolve("mcpvisor");
   }
 

@@ -156,8 +156,9 @@ final class Variables {
 
   private @Nullable String valueOf(String name) {
     if (name.startsWith("input:")) {
-      return available.getOrDefault(
-          name.substring("input:".length()), available.get(variableForInput(name)));
+      String id = name.substring("input:".length());
+      String variable = available.containsKey(id) ? id : variableForInput(name);
+      return used.compute(variable, (unused, old) -> available.get(variable));
     } else if (name.startsWith("file:")) {
       try {
         Path file = folder.resolve(home(name.substring("file:".length())));

@@ -26,6 +26,14 @@ public record Greeting(Revision revision, Json capabilities, Json serverInfo, St
         : this;
   }
 
+  /** As an older server has said it. */
+  public Json toInitializeResult() {
+    return Json.object("protocolVersion", revision.date())
+        .with("capabilities", capabilities)
+        .with("serverInfo", serverInfo)
+        .with("instructions", instructions.isEmpty() ? null : instructions);
+  }
+
   public Greeting withInstructions(String changed) {
     return new Greeting(revision, capabilities, serverInfo, changed);
   }

@@ -17,9 +17,11 @@ final class CatalogRequests {
   private static final long MERGED_GREETING_MILLIS = 1500;
 
   private final Latecomers latecomers;
+  private final BuiltInTools builtIn;
   private final Clock clock;
 
-  CatalogRequests(Latecomers latecomers, Clock clock) {
+  CatalogRequests(Latecomers latecomers, BuiltInTools builtIn, Clock clock) {
+    this.builtIn = builtIn;
     this.latecomers = latecomers;
     this.clock = clock;
   }
@@ -52,8 +54,7 @@ final class CatalogRequests {
           if (view instanceof SingleView single
               && !single.server().catalog().knows(listing)
               && !single.server().status().isExpected()) {
-            relay.reply(
-                Replies.unavailable(relay.request(), single.server().status(), clock.now()));
+            relay.fail(Replies.neverUp(single.server().status(), clock.now()));
           } else if (view instanceof SingleView && !view.greeting().offers(listing.capability())) {
             relay.refuse(
                 ErrorCode.METHOD_NOT_FOUND,
@@ -69,7 +70,7 @@ final class CatalogRequests {
                     .min()
                     .orElse(0);
             relay.succeed(
-                Json.object(listing.field(), view.entries(listing))
+                Json.object(listing.field(), builtIn.entries(view, listing))
                     .with("ttlMs", relay.client().revision().isStateless() ? ttl : null));
           }
         });

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.dispatch;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.Content;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.RequestMeta;

@@ -5,6 +5,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.SingleView;
 import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.text.Text;
@@ -39,6 +40,8 @@ public final class Dispatcher {
   private final Listeners listeners;
   private final Rounds rounds;
   private final RootsRequests roots;
+  private final BuiltInTools builtIn;
+  private final Venue venue;
   private int openRequests;
   private @Nullable CompletableFuture<Void> drained;
 
@@ -48,11 +51,14 @@ public final class Dispatcher {
       Settings limits,
       ByteBudget budget,
       Latecomers latecomers,
-      Scopes scopes) {
+      Scopes scopes,
+      Venue venue) {
+    this.venue = venue;
+    this.builtIn = new BuiltInTools(limits.get(Setting.BUILT_IN_TOOLS), loop);
     this.roots = new RootsRequests(scopes, clock, loop);
     this.loop = loop;
     this.budget = budget;
-    this.catalog = new CatalogRequests(latecomers, clock);
+    this.catalog = new CatalogRequests(latecomers, builtIn, clock);
     this.resources = new ResourceRequests(latecomers, loop);
     this.named = new NamedRequests(latecomers, resources, clock);
     this.listeners = new Listeners(resources, loop, limits);
@@ -74,17 +80,18 @@ public final class Dispatcher {
     Relay relay =
         new Relay(
             client,
-            request.is("tools/call") ? request.withParam("task", null) : request,
+            request.params().has("task") && request.is("tools/call") && !isTransparent(client)
+                ? request.withParam("task", null)
+                : request,
             stateless ? rounds.begin(client, request, responder) : responder,
             loop,
-            budget);
+            budget,
+            venue);
     openRequests++;
     relay.onEnd(this::requestEnded);
     relay.begin();
     if (drained != null) {
-      relay.refuse(
-          ErrorCode.INTERNAL_ERROR,
-          "The gateway is shutting down. The request was not sent; repeat it when the gateway is back.");
+      relay.reply(Message.shuttingDown(request.id()));
     } else if ((stateless ? ONLY_STATEFUL : ONLY_STATELESS).contains(request.method())) {
       relay.refuse(
           ErrorCode.METHOD_NOT_FOUND,
@@ -119,10 +126,15 @@ public final class Dispatcher {
     listeners.announce(affected, listing);
   }
 
+  /** Ends the requests that would stay open for ever. */
+  public void stopListening() {
+    listeners.endAll();
+  }
+
   /** Refuses new requests, and completes when those that are open have ended. */
   public void drain(CompletableFuture<Void> done) {
     drained = done;
-    listeners.endAll();
+    stopListening();
     if (openRequests == 0) {
       done.complete(null);
     }
@@ -130,7 +142,11 @@ public final class Dispatcher {
 
   private void serve(Relay relay) {
     switch (relay.request().method()) {
-      case "tools/call" -> named.forward(relay, Listing.TOOLS);
+      case "tools/call" -> {
+        if (!builtIn.take(relay)) {
+          named.forward(relay, Listing.TOOLS);
+        }
+      }
       case "prompts/get" -> named.forward(relay, Listing.PROMPTS);
       case "completion/complete" -> named.complete(relay);
       case "resources/read" -> resources.read(relay);
@@ -150,7 +166,8 @@ public final class Dispatcher {
     Listing listing = Listing.askedBy(method);
     if (listing != null) {
       catalog.list(relay, listing);
-    } else if (relay.client().view() instanceof SingleView single && !method.startsWith("tasks/")) {
+    } else if (relay.client().view() instanceof SingleView single
+        && (!method.startsWith("tasks/") || isTransparent(relay.client()))) {
       relay.forward(single.server(), relay.request(), relay::reply);
     } else {
       relay.refuse(
@@ -159,6 +176,10 @@ public final class Dispatcher {
               + Text.quoted(method)
               + ". A server's own methods are served at /mcp/servers/NAME; tasks are not served.");
     }
+  }
+
+  private static boolean isTransparent(Client client) {
+    return client.view() instanceof SingleView single && single.server().isTransparent();
   }
 
   private static void setLogLevel(Relay relay) {

@@ -36,14 +36,15 @@ final class NamedRequests {
         relay,
         listing,
         request.params().get("name"),
-        route ->
-            relay.forward(
-                route.server(),
-                request.withParam("name", route.name()),
-                reply ->
-                    relay.reply(
-                        ResourceRequests.exposeLinks(
-                            relay.client().view(), route.server(), reply))));
+        route -> {
+          relay.concerns(route.server().name(), route.name());
+          relay.forward(
+              route.server(),
+              request.withParam("name", route.name()),
+              reply ->
+                  relay.reply(
+                      ResourceRequests.exposeLinks(relay.client().view(), route.server(), reply)));
+        });
   }
 
   /** Completes an argument of a prompt or of a template. */
@@ -120,12 +121,13 @@ final class NamedRequests {
             what
                 + ": the server "
                 + Text.quoted(server.name())
-                + " is disabled. To switch it on, run: mcpvisor mcp enable "
-                + Text.argument(server.name()));
+                + " is disabled. To switch it on, run: "
+                + Text.command("mcp enable", server.name()));
         return;
       } else if (!server.catalog().knows(listing)) {
         // It has never been up, so the name may well be right. The truth is that it is down.
-        relay.reply(Replies.unavailable(relay.request(), status, clock.now()));
+        relay.concerns(server.name(), name);
+        relay.fail(Replies.neverUp(status, clock.now()));
         return;
       }
     }

@@ -30,15 +30,26 @@ final class Relay implements Session.OpenRequest {
   private final Responder responder;
   private final Executor loop;
   private final ByteBudget budget;
+  private final Venue venue;
+  private final long arrivedAt = System.nanoTime();
   private final List<Runnable> onEnd = new ArrayList<>(1);
   private final IdentityHashMap<CompletableFuture<Message>, Json> questions =
       new IdentityHashMap<>(0);
   private volatile Client client;
   private @Nullable Call call;
+  private @Nullable String calledServer;
+  private String tool = "";
   private boolean disconnected;
   private boolean ended;
 
-  Relay(Client client, Message request, Responder responder, Executor loop, ByteBudget budget) {
+  Relay(
+      Client client,
+      Message request,
+      Responder responder,
+      Executor loop,
+      ByteBudget budget,
+      Venue venue) {
+    this.venue = venue;
     this.client = client;
     this.request = request;
     this.responder = responder;
@@ -76,6 +87,14 @@ final class Relay implements Session.OpenRequest {
     }
   }
 
+  /** Notes what it asks for, once that is known. Only a tool call goes on record. */
+  void concerns(String serverName, String name) {
+    if (request.is("tools/call")) {
+      calledServer = serverName;
+      tool = name;
+    }
+  }
+
   /** Answers with a result of our own. */
   void succeed(Json result) {
     reply(Message.result(request.id(), result));
@@ -85,8 +104,13 @@ final class Relay implements Session.OpenRequest {
     reply(Message.error(request.id(), code, why));
   }
 
+  void fail(Outcome.Failed failed) {
+    reply(failure(failed));
+  }
+
   void reply(Message reply) {
     if (end()) {
+      record(CallRecord.Ending.of(reply));
       responder.reply(ClientEdge.adapt(client, request, reply.withId(request.id())));
     }
   }
@@ -115,7 +139,25 @@ final class Relay implements Session.OpenRequest {
       if (call != null) {
         call.cancel(reason);
       }
+      record(CallRecord.Ending.CANCELLED);
       responder.drop(request.id());
+    }
+  }
+
+  private Message failure(Outcome.Failed failed) {
+    return Replies.failure(request, failed, venue.cure(failed.server()));
+  }
+
+  private void record(CallRecord.Ending ending) {
+    if (calledServer != null) {
+      venue.called(
+          new CallRecord(
+              client,
+              calledServer,
+              tool,
+              request.params().get("arguments"),
+              ending,
+              System.nanoTime() - arrivedAt));
     }
   }
 
@@ -233,7 +275,7 @@ final class Relay implements Session.OpenRequest {
                 then.accept(
                     answered.stateLost() ? Replies.withRestartNotice(reply, server) : reply));
       } else if (outcome instanceof Outcome.Failed failed) {
-        loop.execute(() -> then.accept(Replies.failure(request, failed.named(server))));
+        loop.execute(() -> then.accept(failure(failed.named(server))));
       }
     }
 

@@ -5,24 +5,21 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.supervision.Outcome;
 import io.mcpvisor.internal.supervision.Status;
-import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.Content;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import java.time.Instant;
 import java.util.List;
 
 /** What a client is told when a call has failed, or when its server has forgotten things. */
-final class Replies {
-  private static final String FAILURE = "io.mcpvisor/failure";
+public final class Replies {
+  static final String FAILURE = "io.mcpvisor/failure";
 
   private Replies() {}
 
   /** A tool call fails with a result, because that is what a model gets to see. */
-  static Message failure(Message request, Outcome.Failed failed) {
-    String text = failed.describe();
-    if (failed.server().state() == ServerState.FAILED) {
-      text += "\n\nTo start it now, run: mcpvisor restart " + Text.argument(failed.server().name());
-    }
+  public static Message failure(Message request, Outcome.Failed failed, String cure) {
+    String text = failed.describe() + (cure.isEmpty() ? "" : "\n\n" + cure);
     Json data = Json.object(FAILURE, failed.toJson());
     if (request.is("tools/call")) {
       return Message.result(
@@ -44,7 +41,7 @@ final class Replies {
   }
 
   /** For a server that has never been up, so that nothing is known of what it offers. */
-  static Message unavailable(Message request, Status server, Instant now) {
+  static Outcome.Failed neverUp(Status server, Instant now) {
     Cause cause =
         server.lastFailure() != null
             ? server.lastFailure().cause()
@@ -52,7 +49,6 @@ final class Replies {
                 server.state() == ServerState.DISABLED
                     ? "it is disabled in its settings"
                     : "it has not said what it offers yet");
-    return failure(
-        request, new Outcome.Failed(Outcome.Reason.UNAVAILABLE, false, cause, server, now));
+    return new Outcome.Failed(Outcome.Reason.UNAVAILABLE, false, cause, server, now);
   }
 }

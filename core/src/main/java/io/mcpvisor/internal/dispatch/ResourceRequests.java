@@ -9,6 +9,7 @@ import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.routing.Whereabouts;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.Content;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import java.util.List;

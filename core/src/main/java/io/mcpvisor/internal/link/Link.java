@@ -14,6 +14,9 @@ public interface Link {
   /** Stands for the request that caused a message, where the transport cannot tell. */
   long UNRELATED = -1;
 
+  /** Stands before a printed line that came on stdout. */
+  String NOISE = "(stdout) ";
+
   /** Starts links. */
   @FunctionalInterface
   interface Launcher {
@@ -55,6 +58,9 @@ public interface Link {
 
     /** A stream was down for a while, so notifications may have been lost. */
     default void missedMessages() {}
+
+    /** The memory that its processes take, if its settings limit that. */
+    default void weighed(long bytes) {}
 
     /** Asks for a tool's definition, which says what a call's headers must mirror. */
     default Json tool(String name) {

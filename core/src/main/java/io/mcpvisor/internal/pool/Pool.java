@@ -1,8 +1,10 @@
 package io.mcpvisor.internal.pool;
 
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.remote.RemoteLauncher;
+import io.mcpvisor.internal.remote.Web;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 
 /**
  * The servers of one program, whether that is the gateway or a library's user. A process is known
@@ -34,6 +37,7 @@ public final class Pool {
   private final Memory memory = Memory.belowHeap();
   private final StdioLauncher stdio;
   private final RemoteLauncher remote;
+  private final Link.Launcher toRemote;
 
   // Guarded by this.
   private final Map<Key, Held> held = new HashMap<>();
@@ -49,12 +53,23 @@ public final class Pool {
    * @param environment what servers inherit
    */
   public Pool(Settings limits, Map<String, String> environment) {
+    this(limits, environment, UnaryOperator.identity());
+  }
+
+  /** The same, with something in front of each connection to a remote server. */
+  public Pool(
+      Settings limits, Map<String, String> environment, UnaryOperator<Link.Launcher> detour) {
     this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, limits);
     this.remote = new RemoteLauncher(environment, memory, clock);
+    this.toRemote = detour.apply(remote);
   }
 
   public Memory memory() {
     return memory;
+  }
+
+  public Web web() {
+    return new Web(remote);
   }
 
   public Clock clock() {
@@ -83,7 +98,7 @@ public final class Pool {
               new Supervisor(
                   definition,
                   saved,
-                  definition.isRemote() ? remote : stdio,
+                  definition.isRemote() ? toRemote : stdio,
                   clock,
                   new SplittableRandom(),
                   audience),

@@ -13,11 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds a command the way the server's own shell would, and says why when it cannot. */
 public final class CommandLookup {
-  public static final boolean WINDOWS = File.separatorChar == '\\';
 
   private static final String USUAL_PATH = "/usr/local/bin:/usr/bin:/bin";
   private static final List<String> EXTENSIONS =
-      WINDOWS ? List.of(".exe", ".com", ".cmd", ".bat", "") : List.of("");
+      Platform.isWindows() ? List.of(".exe", ".com", ".cmd", ".bat", "") : List.of("");
 
   private CommandLookup() {}
 

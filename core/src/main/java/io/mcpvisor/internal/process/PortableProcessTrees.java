@@ -24,6 +24,12 @@ final class PortableProcessTrees implements ProcessTrees {
         return !living().isEmpty();
       }
 
+      /** The JDK cannot tell. */
+      @Override
+      public long memory() {
+        return 0;
+      }
+
       @Override
       public void terminate() {
         living().forEach(ProcessHandle::destroy);

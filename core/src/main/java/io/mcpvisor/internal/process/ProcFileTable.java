@@ -11,6 +11,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Linux's {@code /proc}. A survey reads only the processes that are new or ours. */
@@ -21,6 +23,8 @@ final class ProcFileTable implements ProcessTable {
   private static final int GROUP = 2;
   private static final int THREADS = 17;
   private static final int START_TIME = 19;
+
+  private static final Pattern RESIDENT = Pattern.compile("\nVmRSS:\\s*(\\d+) kB");
 
   private long ownStartTime = -1;
 
@@ -47,6 +51,20 @@ final class ProcFileTable implements ProcessTable {
     }
     strangers.retainAll(listed);
     return rows;
+  }
+
+  @Override
+  public long memory(Set<Long> pids) {
+    long kibibytes = 0;
+    for (long pid : pids) {
+      try {
+        Matcher resident = RESIDENT.matcher(text(Long.toString(pid), "status"));
+        kibibytes += resident.find() ? Long.parseLong(resident.group(1)) : 0;
+      } catch (IOException e) {
+        // It has ended, and takes none.
+      }
+    }
+    return kibibytes << 10;
   }
 
   @Override

@@ -27,6 +27,9 @@ interface ProcessTable {
    */
   List<Row> read(Set<Long> strangers, Set<Long> known) throws IOException;
 
+  /** The resident memory of these processes together, in bytes. */
+  long memory(Set<Long> pids);
+
   /** How often the table can be read all day without showing in anyone's CPU figures. */
   Duration surveyInterval();
 }

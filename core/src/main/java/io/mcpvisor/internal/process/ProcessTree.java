@@ -7,6 +7,9 @@ public interface ProcessTree {
   /** Whether any of its processes still runs. */
   boolean isAlive();
 
+  /** The resident memory of all its processes, in bytes. */
+  long memory();
+
   /** Asks every process to end. */
   void terminate();
 

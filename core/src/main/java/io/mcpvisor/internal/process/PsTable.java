@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -19,24 +21,15 @@ final class PsTable implements ProcessTable {
   public List<Row> read(Set<Long> strangers, Set<Long> known) throws IOException {
     // Every row comes at once, so remembering strangers would save nothing.
     strangers.clear();
-    Process ps =
-        new ProcessBuilder(
-                "/bin/ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "stat=")
-            .redirectError(ProcessBuilder.Redirect.DISCARD)
-            .start();
     List<Row> rows = new ArrayList<>();
-    try (OutputStream unused = ps.getOutputStream();
-        BufferedReader lines = ps.inputReader(ISO_8859_1)) {
-      for (String line; (line = lines.readLine()) != null; ) {
-        String[] field = SPACES.split(line.strip(), 4);
-        if (field.length == 4 && !field[3].startsWith("Z")) {
-          rows.add(
-              new Row(
-                  Long.parseLong(field[0]),
-                  Long.parseLong(field[1]),
-                  Long.parseLong(field[2]),
-                  null));
-        }
+    for (String[] field : ps("pid", "ppid", "pgid", "stat")) {
+      if (!field[3].startsWith("Z")) {
+        rows.add(
+            new Row(
+                Long.parseLong(field[0]),
+                Long.parseLong(field[1]),
+                Long.parseLong(field[2]),
+                null));
       }
     }
     if (rows.isEmpty()) {
@@ -46,7 +39,37 @@ final class PsTable implements ProcessTable {
   }
 
   @Override
+  public long memory(Set<Long> pids) {
+    try {
+      return ps("pid", "rss").stream()
+          .filter(field -> pids.contains(Long.parseLong(field[0])))
+          .mapToLong(field -> Long.parseLong(field[1]) << 10)
+          .sum();
+    } catch (IOException e) {
+      return 0; // The next look will tell.
+    }
+  }
+
+  @Override
   public Duration surveyInterval() {
     return Duration.ofSeconds(4);
+  }
+
+  private static List<String[]> ps(String... columns) throws IOException {
+    List<String> command = new ArrayList<>(List.of("/bin/ps", "-A"));
+    for (String column : columns) {
+      Collections.addAll(command, "-o", column + "=");
+    }
+    Process ps = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD).start();
+    try (OutputStream unused = ps.getOutputStream();
+        BufferedReader lines = ps.inputReader(ISO_8859_1)) {
+      return lines
+          .lines()
+          .map(line -> SPACES.split(line.strip(), columns.length))
+          .filter(fields -> fields.length == columns.length)
+          .toList();
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
   }
 }

@@ -151,7 +151,7 @@ final class UnixProcessTrees implements ProcessTrees {
   }
 
   /** The words that make a command lead a new session, which also takes its terminal away. */
-  private static List<String> newSessionCommand(Map<String, String> environment) {
+  static List<String> newSessionCommand(Map<String, String> environment) {
     String path = environment.getOrDefault("PATH", "");
     Path setsid = CommandLookup.onPath("setsid", path);
     Path perl = CommandLookup.onPath("perl", path + ":/usr/bin");
@@ -216,6 +216,15 @@ final class UnixProcessTrees implements ProcessTrees {
     @Override
     public boolean isAlive() {
       return !living().isEmpty();
+    }
+
+    @Override
+    public long memory() {
+      Set<Long> pids;
+      synchronized (UnixProcessTrees.this) {
+        pids = Set.copyOf(members.keySet());
+      }
+      return table.memory(pids);
     }
 
     @Override

@@ -129,6 +129,9 @@ final class Post extends Errand implements Link.Delivery {
     } else if ((viaLegacyEndpoint || link.requests.hasSession()) && refusal.meansUnknownSession()) {
       progress.set(Progress.NEVER_ARRIVED);
       link.dieOfLostSession();
+    } else if (refusal.status() == 503 && error != null && error.saysShuttingDown()) {
+      progress.set(Progress.NEVER_ARRIVED);
+      link.die("it is shutting down");
     } else if (message.is("initialize")
         && refusal.meansOtherTransport()
         && link.tryLegacyTransport()) {

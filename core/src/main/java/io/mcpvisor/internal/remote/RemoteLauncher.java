@@ -9,6 +9,7 @@ import io.mcpvisor.internal.time.Daemons;
 import io.mcpvisor.internal.wire.Memory;
 import java.io.File;
 import java.io.IOException;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,9 +17,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
+import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
 /** Connects to remote servers. Thread-safe. */
@@ -40,7 +43,8 @@ public final class RemoteLauncher implements Link.Launcher, AutoCloseable {
           new SynchronousQueue<>(),
           task -> Daemons.create("remote", task));
 
-  private final Map<List<Path>, HttpClient> clientsByAuthorities = new HashMap<>();
+  /** The one for cleartext has none. */
+  private final Map<Optional<List<Path>>, HttpClient> clientsByAuthorities = new HashMap<>();
 
   public RemoteLauncher(Map<String, String> environment, Memory memory, Clock clock) {
     this.environment = environment;
@@ -70,7 +74,7 @@ public final class RemoteLauncher implements Link.Launcher, AutoCloseable {
   }
 
   /** Made on first use: a gateway with no remote server should not pay for TLS. Blocks. */
-  synchronized HttpClient client(@Nullable Path caFile) throws IOException {
+  synchronized HttpClient client(URI url, @Nullable Path caFile) throws IOException {
     List<Path> authorities = new ArrayList<>();
     for (String name : CA_VARIABLES) {
       File file = new File(environment.getOrDefault(name, ""));
@@ -81,7 +85,10 @@ public final class RemoteLauncher implements Link.Launcher, AutoCloseable {
     if (caFile != null) {
       authorities.add(caFile);
     }
-    HttpClient client = clientsByAuthorities.get(authorities);
+    // Reading the system's authorities takes longer than all else in a start of the proxy.
+    Optional<List<Path>> trusted =
+        Origin.of(url).scheme().equals("https") ? Optional.of(authorities) : Optional.empty();
+    HttpClient client = clientsByAuthorities.get(trusted);
     if (client == null) {
       client =
           HttpClient.newBuilder()
@@ -89,10 +96,11 @@ public final class RemoteLauncher implements Link.Launcher, AutoCloseable {
               .version(HttpClient.Version.HTTP_1_1)
               .connectTimeout(CONNECT_TIMEOUT)
               .proxy(new Proxies(environment))
-              .sslContext(Trust.context(authorities))
+              .sslContext(trusted.isPresent() ? Trust.context(authorities) : Trust.unused())
+              .sslParameters(new SSLParameters())
               .executor(threads)
               .build();
-      clientsByAuthorities.put(authorities, client);
+      clientsByAuthorities.put(trusted, client);
     }
     return client;
   }

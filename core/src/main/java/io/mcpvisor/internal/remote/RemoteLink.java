@@ -203,7 +203,12 @@ final class RemoteLink implements Link {
   }
 
   void die(String why) {
-    end(explain(why), STRAGGLER_MILLIS);
+    // A gateway that takes no more requests still finishes those that it has.
+    end(
+        explain(why),
+        settings.get(Setting.WAIT_OUT_FAILED_STARTS)
+            ? settings.millis(Setting.WAIT_TIMEOUT) / 2
+            : STRAGGLER_MILLIS);
   }
 
   void dieOfLostSession() {

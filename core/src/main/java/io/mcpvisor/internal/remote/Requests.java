@@ -8,7 +8,9 @@ import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.wire.McpHeaders;
 import io.mcpvisor.internal.wire.Product;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -22,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
@@ -35,10 +38,27 @@ final class Requests {
 
   private record Session(String id, Origin issuer) {}
 
+  /** What a request carries. It can be read more than once. */
+  record Body(int size, Supplier<InputStream> content) {
+    static final Body NONE = new Body(0, InputStream::nullInputStream);
+
+    static Body of(Json json) {
+      return json.isMissing() ? NONE : new Body(json.size(), json::stream);
+    }
+
+    static Body of(String text) {
+      byte[] bytes = text.getBytes(UTF_8);
+      return new Body(bytes.length, () -> new ByteArrayInputStream(bytes));
+    }
+  }
+
   private final Endpoint.Remote endpoint;
   private final RemoteLauncher launcher;
   private final Proxies proxies;
+
+  /** That for the server's own origin. */
   private volatile @Nullable HttpClient client;
+
   private volatile @Nullable Session session;
 
   Requests(Endpoint.Remote endpoint, RemoteLauncher launcher) {
@@ -69,7 +89,7 @@ final class Requests {
   Response send(String method, URI url, Map<String, String> headers, Json body)
       throws IOException, InterruptedException {
     for (int redirects = 0; ; redirects++) {
-      Response response = sendOnce(method, url, headers, body);
+      Response response = sendOnce(method, url, headers, Body.of(body));
       if (!REDIRECTS.contains(response.status())) {
         return response;
       }
@@ -104,9 +124,10 @@ final class Requests {
         null);
   }
 
-  private Response sendOnce(String method, URI url, Map<String, String> headers, Json body)
+  /** Follows no redirect. */
+  Response sendOnce(String method, URI url, Map<String, String> headers, Body body)
       throws IOException, InterruptedException {
-    HttpClient http = client();
+    HttpClient http = client(url);
     HttpRequest request = build(method, url, headers, body);
     String where = Origin.of(url) + (proxies.proxyFor(url) == null ? "" : " through its proxy");
     try {
@@ -140,20 +161,21 @@ final class Requests {
     }
   }
 
-  private HttpClient client() throws Unreachable {
-    HttpClient known = client;
+  private HttpClient client(URI url) throws Unreachable {
+    boolean isOwn = Origin.of(url).equals(Origin.of(url()));
+    HttpClient known = isOwn ? client : null;
     if (known == null) {
       try {
-        known = launcher.client(endpoint.caFile());
+        known = launcher.client(url, endpoint.caFile());
       } catch (IOException e) {
         throw new Unreachable(Text.reason(e), e);
       }
-      client = known;
+      client = isOwn ? known : client;
     }
     return known;
   }
 
-  private HttpRequest build(String method, URI url, Map<String, String> headers, Json body)
+  private HttpRequest build(String method, URI url, Map<String, String> headers, Body body)
       throws Unreachable {
     Map<String, String> all = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     all.put("User-Agent", "mcpvisor/" + Product.VERSION);
@@ -169,10 +191,10 @@ final class Requests {
     try {
       addLogin(all, "Proxy-Authorization", proxies.proxyFor(url));
       HttpRequest.BodyPublisher content =
-          body.isMissing()
+          body.size() == 0
               ? HttpRequest.BodyPublishers.noBody()
               : HttpRequest.BodyPublishers.fromPublisher(
-                  HttpRequest.BodyPublishers.ofInputStream(body::stream), body.size());
+                  HttpRequest.BodyPublishers.ofInputStream(body.content()), body.size());
       HttpRequest.Builder request = HttpRequest.newBuilder(url).method(method, content);
       all.forEach(request::header);
       return request.build();

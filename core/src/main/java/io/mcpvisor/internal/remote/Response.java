@@ -13,6 +13,7 @@ import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 
 /** An HTTP response whose body has yet to be read. */
 final class Response implements Closeable {
@@ -41,6 +42,10 @@ final class Response implements Closeable {
 
   URI url() {
     return http.uri();
+  }
+
+  Map<String, List<String>> headers() {
+    return http.headers().map();
   }
 
   /** Empty if there is none. */

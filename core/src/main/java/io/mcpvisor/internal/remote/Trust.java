@@ -20,6 +20,15 @@ import javax.net.ssl.X509TrustManager;
 final class Trust {
   private Trust() {}
 
+  /** For a client that must have one but never uses it. It is not set up, so it trusts nobody. */
+  static SSLContext unused() throws IOException {
+    try {
+      return SSLContext.getInstance("TLS");
+    } catch (GeneralSecurityException e) {
+      throw new IOException("TLS cannot be set up: " + e.getMessage(), e);
+    }
+  }
+
   static SSLContext context(List<Path> pemFiles) throws IOException {
     try {
       if (pemFiles.isEmpty()) {

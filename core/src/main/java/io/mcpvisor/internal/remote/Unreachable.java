@@ -4,7 +4,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** A request that is sure not to have reached the server. The text has the cause and the cure. */
-final class Unreachable extends IOException {
+public final class Unreachable extends IOException {
   Unreachable(String why, @Nullable Throwable cause) {
     super(why, cause);
   }

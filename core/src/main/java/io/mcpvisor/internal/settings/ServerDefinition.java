@@ -43,7 +43,9 @@ public record ServerDefinition(
 
   /** Whether a process of this one can go on as a process of the other. */
   public boolean runsAs(ServerDefinition other) {
+    // Only a process that starts with a limit on its memory is weighed.
     return endpoint.equals(other.endpoint)
+        && (settings.has(Setting.MAX_MEMORY) || !other.settings.has(Setting.MAX_MEMORY))
         && Setting.OF_A_PROCESS.stream()
             .allMatch(setting -> settings.get(setting).equals(other.settings.get(setting)));
   }

@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -22,6 +23,8 @@ public record Setting<T>(String name, Type type, T fallback) {
     /** A duration that may be zero. */
     DELAY,
     SIZE,
+    /** A size that may be past 1 GiB. */
+    MEMORY,
     /** A whole number from one. */
     COUNT,
     /** A whole number, where zero lifts the limit. */
@@ -30,6 +33,8 @@ public record Setting<T>(String name, Type type, T fallback) {
     SCOPE,
     REPLAY,
     NAMES,
+    /** Regular expressions. */
+    PATTERNS,
     TEXT,
     /** Texts by name. */
     TEXTS
@@ -37,6 +42,7 @@ public record Setting<T>(String name, Type type, T fallback) {
 
   public static final int SMALLEST_SIZE = 1 << 10;
   public static final int LARGEST_SIZE = 1 << 30;
+  public static final long SMALLEST_MEMORY = 1 << 20;
 
   /** As good as for ever, and far from any overflow. */
   public static final Duration LONGEST = Duration.ofDays(365);
@@ -61,6 +67,14 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Replay> REPLAY =
       new Setting<>("replay", Type.REPLAY, Replay.READ_ONLY);
   public static final Setting<Boolean> RESTART_NOTICE = flag("restartNotice", true);
+
+  public static final Setting<List<String>> RESTART_ON =
+      new Setting<>("restartOn", Type.PATTERNS, List.of());
+  public static final Setting<Long> MAX_MEMORY =
+      new Setting<>("maxMemory", Type.MEMORY, Long.MAX_VALUE);
+
+  /** Not for users: the proxy's calls wait for a gateway that is being restarted. */
+  public static final Setting<Boolean> WAIT_OUT_FAILED_STARTS = flag("waitOutFailedStarts", false);
 
   public static final Setting<Duration> PROBE_INTERVAL = seconds("probeInterval", 10);
   public static final Setting<Duration> PROBE_TIMEOUT = seconds("probeTimeout", 10);
@@ -96,6 +110,7 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Integer> MAX_STDERR = size("maxStderr", 3 << 10);
 
   public static final Setting<Boolean> ONE_MCP_NAMES = flag("oneMcpNames", false);
+  public static final Setting<Boolean> BUILT_IN_TOOLS = flag("builtInTools", false);
   public static final Setting<Integer> MAX_PROCESSES = count("maxProcesses", 256);
   public static final Setting<Integer> MAX_SESSIONS = count("maxSessions", 10_000);
   public static final Setting<Duration> SESSION_TIMEOUT = seconds("sessionTimeout", 1800);
@@ -120,6 +135,8 @@ public record Setting<T>(String name, Type type, T fallback) {
           START_COOLDOWN,
           REPLAY,
           RESTART_NOTICE,
+          RESTART_ON,
+          MAX_MEMORY,
           PROBE_INTERVAL,
           PROBE_TIMEOUT,
           PROBE_MISSES,
@@ -153,7 +170,8 @@ public record Setting<T>(String name, Type type, T fallback) {
           SESSION_TIMEOUT,
           DRAIN_TIMEOUT,
           MAX_LOG_SIZE,
-          ONE_MCP_NAMES);
+          ONE_MCP_NAMES,
+          BUILT_IN_TOOLS);
 
   /** Those that shape a process as it starts, so that a change needs a new one. */
   public static final List<Setting<?>> OF_A_PROCESS =
@@ -177,6 +195,17 @@ public record Setting<T>(String name, Type type, T fallback) {
           case SIZE ->
               value instanceof Integer size && size >= SMALLEST_SIZE && size <= LARGEST_SIZE
                   ? size
+                  : null;
+          case MEMORY ->
+              (value instanceof Integer || value instanceof Long)
+                      && ((Number) value).longValue() >= SMALLEST_MEMORY
+                  ? (Object) ((Number) value).longValue()
+                  : null;
+          case PATTERNS ->
+              value instanceof Collection<?> patterns
+                  ? patterns.stream()
+                      .map(each -> Pattern.compile(each.toString()).pattern())
+                      .toList()
                   : null;
           case COUNT, COUNT_OR_UNLIMITED ->
               value instanceof Integer count && count >= (type == Type.COUNT ? 1 : 0)

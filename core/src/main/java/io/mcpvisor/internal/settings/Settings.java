@@ -36,13 +36,15 @@ public record Settings(Map<String, Object> written) {
 
   /** A limit and the setting that moves it, for a message: "45 s (the setting waitTimeout)". */
   public String describe(Setting<?> setting) {
+    return amount(setting) + " (the setting " + setting.name() + ")";
+  }
+
+  public String amount(Setting<?> setting) {
     Object value = get(setting);
-    String amount =
-        switch (setting.type()) {
-          case DURATION, DELAY -> Units.duration((Duration) value);
-          case SIZE -> Units.size((Integer) value);
-          default -> value.toString();
-        };
-    return amount + " (the setting " + setting.name() + ")";
+    return switch (setting.type()) {
+      case DURATION, DELAY -> Units.duration((Duration) value);
+      case SIZE, MEMORY -> Units.size(((Number) value).longValue());
+      default -> value.toString();
+    };
   }
 }

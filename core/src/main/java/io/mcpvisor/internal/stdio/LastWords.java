@@ -3,7 +3,7 @@ package io.mcpvisor.internal.stdio;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mcpvisor.internal.link.Cause;
-import io.mcpvisor.internal.process.CommandLookup;
+import io.mcpvisor.internal.process.Platform;
 import io.mcpvisor.internal.settings.Secrets;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.wire.LineReader;
@@ -54,7 +54,7 @@ final class LastWords {
 
   /** The JDK, like a shell, reports death by a signal as 128 plus its number. */
   Cause exit(int code) {
-    String signal = CommandLookup.WINDOWS ? null : SIGNALS.get(code - 128);
+    String signal = Platform.isWindows() ? null : SIGNALS.get(code - 128);
     String summary =
         signal == null
             ? "it exited with code " + code

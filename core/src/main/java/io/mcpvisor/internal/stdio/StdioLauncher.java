@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.process.CommandLookup;
+import io.mcpvisor.internal.process.Inheritance;
 import io.mcpvisor.internal.process.ProcessTree;
 import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.settings.Endpoint;
@@ -103,13 +104,8 @@ public final class StdioLauncher implements Link.Launcher, AutoCloseable {
                 !NamePatterns.admits(filter, name)
                     && !(name.equalsIgnoreCase("PATH") && !filter.contains("!" + name)));
     ProcessBuilder builder = new ProcessBuilder().directory(folder.toFile());
-    // An inherited value that is left alone keeps its bytes, even those that Java cannot decode.
+    Inheritance.set(builder, wanted);
     Map<String, String> actual = builder.environment();
-    actual.keySet().removeIf(name -> !wanted.containsKey(name));
-    wanted
-        .entrySet()
-        .removeIf(variable -> variable.getValue().equals(actual.get(variable.getKey())));
-    actual.putAll(wanted);
     actual.putAll(command.env());
 
     List<String> words = new ArrayList<>(command.args());

@@ -37,6 +37,8 @@ final class StdioLink implements Link {
   /** What is left of a dead or frozen server gets this long between TERM and KILL. */
   private static final long SHORT_GRACE_MILLIS = 100;
 
+  private static final long WEIGHING_MILLIS = 2000;
+
   private final ServerDefinition server;
   private final StdioLauncher launcher;
   private final ByteBudget budget;
@@ -96,6 +98,10 @@ final class StdioLink implements Link {
     }
   }
 
+  private synchronized boolean isEnding() {
+    return ending != null;
+  }
+
   private void live() {
     ProcessTree tree;
     try {
@@ -112,7 +118,7 @@ final class StdioLink implements Link {
     Drain stdout = readStdout(process);
     Drain stderr = readStderr(process);
 
-    Ending how = awaitEnding(process);
+    Ending how = awaitEnding(tree);
     long stopTimeout = server.settings().millis(Setting.STOP_TIMEOUT);
     long grace = how == Ending.STOP_GENTLY ? stopTimeout * 2 / 5 : SHORT_GRACE_MILLIS;
     if (how == Ending.STOP_GENTLY) {
@@ -163,14 +169,17 @@ final class StdioLink implements Link {
   }
 
   /** Trusts {@code waitFor} alone: the end of stdout never comes while a grandchild holds it. */
-  private Ending awaitEnding(Process process) {
+  private Ending awaitEnding(ProcessTree tree) {
     synchronized (this) {
       if (ending != null) {
         return ending;
       }
       awaitingExit = true;
     }
-    awaitExit(process, Long.MAX_VALUE);
+    long interval = server.settings().has(Setting.MAX_MEMORY) ? WEIGHING_MILLIS : Long.MAX_VALUE;
+    while (!awaitExit(tree.root(), interval) && !isEnding()) {
+      events.weighed(tree.memory());
+    }
     synchronized (this) {
       awaitingExit = false;
       Thread.interrupted();

@@ -106,7 +106,7 @@ final class StdoutDecoder {
 
   private void report(byte[] line, int start, int end) {
     if (!isBlank(line, start, end)) {
-      noise.accept("(stdout) " + text(line, start, end));
+      noise.accept(Link.NOISE + text(line, start, end));
     }
   }
 

@@ -52,6 +52,7 @@ public record Caller(
               ? (elicitation.has("url") ? null : "elicitation.url")
               : takesForms ? null : "elicitation";
 
+      case "roots/list" -> capabilities.has("roots") ? null : "roots";
       default -> request.method();
     };
   }

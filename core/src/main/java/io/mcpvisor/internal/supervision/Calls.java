@@ -18,10 +18,8 @@ import io.mcpvisor.internal.time.Serial;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -34,15 +32,16 @@ final class Calls {
 
     /** A call waits, and the server takes none. */
     void demand();
+
+    void ended(Call call, Outcome outcome);
   }
 
   /** Requests that change nothing, by the protocol's own word. */
   private static final Set<String> READS =
       Set.of("resources/read", "prompts/get", "completion/complete");
 
-  private static final int MAX_VISITS = 64;
+  final Visits visits = new Visits();
 
-  private final Map<String, CallListener> visitors = new LinkedHashMap<>();
   private final Inventory inventory;
   private final Offering offering;
   private final int maxResends;
@@ -60,7 +59,9 @@ final class Calls {
   /** Null while the server takes no calls. */
   private @Nullable Peer peer;
 
-  private @Nullable Runnable onQuiet;
+  /** Whether new calls wait though the server takes them. */
+  private boolean paused;
+
   private long welcomeAt;
   private long lastEndedAt;
 
@@ -117,6 +118,14 @@ final class Calls {
     waiting().forEach(call -> send(call, ready));
   }
 
+  void setPaused(boolean pause) {
+    boolean resumes = paused && !pause;
+    paused = pause;
+    if (resumes && peer != null) {
+      resume(peer);
+    }
+  }
+
   /** Lets new calls wait. Those that run go on until their connection tells what became of them. */
   void hold() {
     peer = null;
@@ -137,16 +146,8 @@ final class Calls {
     return open.isEmpty() ? lastEndedAt : clock.millis();
   }
 
-  void whenNoneRuns(Runnable action) {
-    onQuiet = action;
-    checkQuiet();
-  }
-
-  private void checkQuiet() {
-    if (onQuiet != null
-        && open.stream().allMatch(call -> call.sent == null && !call.betweenRounds)) {
-      onQuiet.run();
-    }
+  boolean noneRuns() {
+    return open.stream().allMatch(call -> call.sent == null && !call.betweenRounds);
   }
 
   boolean anyWaits() {
@@ -211,20 +212,6 @@ final class Calls {
     return call.sent != null && open.contains(call);
   }
 
-  /** Who was sent to the URL of this elicitation. Its end may be told long after the call's. */
-  @Nullable CallListener visitor(String elicitationId) {
-    return visitors.remove(elicitationId);
-  }
-
-  private void noteVisit(Call call, Json elicitation) {
-    if (elicitation.get("elicitationId").isString()) {
-      visitors.put(elicitation.get("elicitationId").text(), call.listener);
-      if (visitors.size() > MAX_VISITS) {
-        visitors.remove(visitors.keySet().iterator().next());
-      }
-    }
-  }
-
   /** Puts a server's request to a call's caller. The call's clock stops until the answer. */
   CompletableFuture<Message> ask(Call call, Message request) {
     Message own = offering.answer(request);
@@ -239,14 +226,26 @@ final class Calls {
               ErrorCode.METHOD_NOT_FOUND,
               "The client that made this call does not support " + lacking + "."));
     }
+    visits.note(call, request.params());
+    CompletableFuture<Message> answer = call.listener.asked(request);
+    stopClock(call, answer);
+    return answer;
+  }
+
+  /** Stops the clocks of the calls that run, since any of them may be waiting for this answer. */
+  void stopClocks(CompletableFuture<Message> answer) {
+    open.stream()
+        .filter(call -> call.sent != null)
+        .toList()
+        .forEach(call -> stopClock(call, answer.copy()));
+  }
+
+  private void stopClock(Call call, CompletableFuture<Message> answer) {
     if (!call.isPaused()) {
       call.pausedAt = clock.millis();
     }
-    noteVisit(call, request.params());
-    CompletableFuture<Message> answer = call.listener.asked(request);
     call.openQuestions.add(answer);
     answer.whenComplete((reply, cancelled) -> serial.execute(() -> answered(call, answer)));
-    return answer;
   }
 
   private void answered(Call call, CompletableFuture<Message> answer) {
@@ -269,7 +268,7 @@ final class Calls {
               "it has asked to be left alone for another "
                   + Units.duration(Duration.ofMillis(unwelcomeFor))
                   + " (Retry-After)"));
-    } else if (peer != null) {
+    } else if (peer != null && (!paused || call.roundTrips > 0)) {
       send(call, peer);
     } else {
       setDeadline(call, clock.millis() + call.patience);
@@ -316,7 +315,7 @@ final class Calls {
         .get("data")
         .get("elicitations")
         .items()
-        .forEach(elicitation -> noteVisit(call, elicitation));
+        .forEach(elicitation -> visits.note(call, elicitation));
     boolean needsInput = reply.result().get("resultType").text().equals("input_required");
     if (needsInput && !call.caller.takesRoundTrips()) {
       RoundTrip.make(this, serial, call, reply.result());
@@ -386,43 +385,16 @@ final class Calls {
       if (call.deadline > now) {
         expiry.ringBy(call.deadline);
       } else if (call.sent == null) {
-        fail(call, Reason.UNAVAILABLE, false, waitedInVain(call));
+        fail(
+            call,
+            Reason.UNAVAILABLE,
+            false,
+            Expiry.unsent(call, owner.status(), context.settings()));
       } else {
-        Cause cause = timedOut(call, now);
+        Cause cause = Expiry.unanswered(call, now, context.settings());
         fail(call, Reason.TIMEOUT, abandon(call, cause.summary(), now), cause);
       }
     }
-  }
-
-  private Cause waitedInVain(Call call) {
-    Status status = owner.status();
-    String summary =
-        "it was still " + status.state() + " after " + limit(call.patience, Setting.WAIT_TIMEOUT);
-    Status.Incident last = status.lastFailure();
-    if (last == null || !status.state().isFault()) {
-      return Cause.of(summary);
-    }
-    Cause cause = last.cause();
-    return new Cause(
-        summary + ", because " + cause.summary(), cause.exitCode(), cause.signal(), cause.stderr());
-  }
-
-  private Cause timedOut(Call call, long now) {
-    String limit = limit(call.timeout, Setting.CALL_TIMEOUT);
-    boolean renewed = now >= call.finalDeadline && call.finalDeadline > call.sentAt + call.timeout;
-    String times =
-        renewed
-            ? ", renewed by progress to a factor of "
-                + context.settings().describe(Setting.MAX_TIMEOUT_FACTOR)
-            : "";
-    return Cause.of("it timed out with no answer in " + limit + times + ", and was told to cancel");
-  }
-
-  /** Names the setting, unless the call had a limit of its own. */
-  private String limit(long millis, Setting<Duration> setting) {
-    return millis == context.settings().millis(setting)
-        ? context.settings().describe(setting)
-        : Units.duration(Duration.ofMillis(millis));
   }
 
   /** Stops a call at the server, and returns whether the server may have had it. */
@@ -451,7 +423,7 @@ final class Calls {
       lastEndedAt = clock.millis();
       withdrawQuestions(call);
       call.listener.ended(outcome);
-      checkQuiet();
+      owner.ended(call, outcome);
     }
   }
 

@@ -40,6 +40,8 @@ final class Connection {
 
     void missedMessages();
 
+    void weighed(long bytes);
+
     void retryAfter(Duration wait);
 
     /** For any thread. */
@@ -245,6 +247,11 @@ final class Connection {
     @Override
     public void unauthorized() {
       whileOpen(() -> unauthorized = true);
+    }
+
+    @Override
+    public void weighed(long bytes) {
+      whileOpen(() -> owner.weighed(bytes));
     }
 
     @Override

@@ -7,7 +7,6 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.time.Alarm;
 import io.mcpvisor.internal.wire.Message;
-import io.mcpvisor.internal.wire.Product;
 import io.mcpvisor.internal.wire.RequestMeta;
 import io.mcpvisor.internal.wire.Revision;
 import java.time.Duration;
@@ -128,12 +127,8 @@ final class Handshake {
 
   private void initialize() {
     initializeSent = true;
-    Json params =
-        Json.object("protocolVersion", Revision.LATEST_STATEFUL.date())
-            .with("capabilities", offering.capabilities())
-            .with("clientInfo", Product.INFO);
     connection.request(
-        Message.of("initialize", params),
+        Message.of("initialize", offering.introduction()),
         this::initialized,
         loss -> refused(loss.cause().summary()));
   }

@@ -229,7 +229,8 @@ final class ListReader {
       String problem = EntryShape.problem(listing, entry);
       if (problem != null || listing != Listing.TOOLS) {
         return problem;
-      } else if (entry.get("execution").get("taskSupport").text().equals("required")) {
+      } else if (entry.get("execution").get("taskSupport").text().equals("required")
+          && context.offering().directClient(peer.greeting()) == null) {
         return "it runs only as a task, and mcpvisor does not pass tasks on";
       }
       return context.server().isRemote() && peer.isStateless()

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Answers one process's requests, or passes each to the caller whose call caused it. */
 final class Questions {
@@ -22,7 +23,8 @@ final class Questions {
     this.calls = calls;
   }
 
-  void take(Message request, long relatedRequest) {
+  /** With a {@code direct} client there is no need to work out whom a request is for. */
+  void take(Message request, long relatedRequest, @Nullable SoleClient direct) {
     Message own = context.offering().answer(request);
     if (own != null) {
       connection.send(own);
@@ -33,7 +35,11 @@ final class Questions {
           "Open requests are at the limit of "
               + context.settings().describe(Setting.MAX_CALLS)
               + ".");
-    } else if (!open.containsKey(request.id())) {
+    } else if (open.containsKey(request.id())) {
+      return;
+    } else if (direct != null) {
+      passOn(request, direct);
+    } else {
       passOn(request, calls.suspectsOf(relatedRequest));
     }
   }
@@ -48,6 +54,19 @@ final class Questions {
 
   void withdrawAll() {
     List.copyOf(open.keySet()).forEach(this::withdraw);
+  }
+
+  private void passOn(Message request, SoleClient client) {
+    CompletableFuture<Message> answer = client.asked(request);
+    open.put(request.id(), answer);
+    calls.stopClocks(answer);
+    answer.thenAcceptAsync(
+        reply -> {
+          if (open.remove(request.id(), answer)) {
+            connection.send(reply.withId(request.id()));
+          }
+        },
+        context.serial());
   }
 
   /**
@@ -105,7 +124,7 @@ final class Questions {
     CallListener listener =
         notification.is("notifications/message")
             ? (call == null || call.caller.logLevel() == null ? null : call.listener)
-            : calls.visitor(notification.params().get("elicitationId").text());
+            : calls.visits.end(notification.params().get("elicitationId").text());
     if (listener != null) {
       listener.notified(notification);
     }

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.supervision;
 import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.catalog.Greeting;
+import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.link.Link;
@@ -33,6 +34,8 @@ final class Run implements Connection.Owner {
     void unauthorized(Cause cause);
 
     void retryAfter(Duration wait);
+
+    void weighed(long bytes);
 
     void gone();
   }
@@ -84,9 +87,9 @@ final class Run implements Connection.Owner {
     return requireNonNull(peer);
   }
 
-  void rootsChanged() {
+  void tell(Message notification) {
     if (peer != null && !peer.isStateless() && !isEnding()) {
-      connection.send(Message.of("notifications/roots/list_changed", Json.MISSING));
+      connection.send(notification);
     }
   }
 
@@ -124,10 +127,13 @@ final class Run implements Connection.Owner {
 
   @Override
   public void received(Message message, long relatedRequest) {
+    SoleClient direct = context.offering().directClient(peer == null ? null : peer.greeting());
     if (message.isRequest()) {
-      questions.take(message, relatedRequest);
+      questions.take(message, relatedRequest, direct);
     } else if (message.is("notifications/cancelled") && (peer == null || !peer.isStateless())) {
       questions.withdraw(message.params().get("requestId"));
+    } else if (direct != null && !isOurBusiness(message)) {
+      direct.notified(message);
     } else if (message.is("notifications/message")
         || message.is("notifications/elicitation/complete")) {
       if (!questions.tell(message, relatedRequest)) {
@@ -145,6 +151,13 @@ final class Run implements Connection.Owner {
   public void doubted() {
     if (liveness != null) {
       liveness.doubt();
+    }
+  }
+
+  @Override
+  public void weighed(long bytes) {
+    if (!isEnding()) {
+      owner.weighed(bytes);
     }
   }
 
@@ -187,9 +200,15 @@ final class Run implements Connection.Owner {
     owner.gone();
   }
 
+  private static boolean isOurBusiness(Message notification) {
+    return notification.is("notifications/resources/updated")
+        || Listing.ALL.stream().anyMatch(listing -> notification.is(listing.changeNotification()));
+  }
+
   private void greeted(Greeting greeting) {
     peer = new Peer(connection, greeting, context.offering());
     owner.greeted(greeting.revision());
+    context.offering().greeted(greeting);
     liveness = new Liveness(context, peer, calls::shieldUntil, owner);
     liveness.start();
     subscriptions.attach(peer);

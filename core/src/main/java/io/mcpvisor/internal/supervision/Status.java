@@ -17,12 +17,12 @@ public record Status(
     Instant since,
     @Nullable Long pid,
     int restarts,
-    @Nullable Incident lastFailure,
+    @Nullable Failure lastFailure,
     boolean attempting,
     @Nullable Instant nextAttempt) {
 
   /** Something that went wrong, and when. */
-  public record Incident(Instant at, Cause cause) {}
+  public record Failure(Instant at, Cause cause) {}
 
   /** Under the name that one of those who share it has given it. */
   public Status named(String other) {

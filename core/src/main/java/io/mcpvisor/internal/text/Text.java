@@ -11,12 +11,14 @@ import java.nio.file.NoSuchFileException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Keeps outside text from acting as anything but text. */
 public final class Text {
   private static final Pattern TERMINAL_SEQUENCE =
       Pattern.compile("\u001B(\\[[0-?]*[ -/]*[@-~]|\\][^\u0007\u001B]*(\u0007|\u001B\\\\))");
+  private static final Pattern LINE_OR_CELL = Pattern.compile("[^\n\t]+");
   private static final Pattern SHELL_WORD = Pattern.compile("[\\p{L}\\p{N}_@%+=:,./-]+");
 
   private Text() {}
@@ -34,6 +36,13 @@ public final class Text {
       }
     }
     return new String(chars);
+  }
+
+  /** The same for a text that keeps its lines and its tabs. */
+  public static String printableLines(String text) {
+    return LINE_OR_CELL
+        .matcher(text.replace("\r\n", "\n"))
+        .replaceAll(part -> Matcher.quoteReplacement(printable(part.group())));
   }
 
   public static String shorten(String text, int maxLength) {
@@ -54,6 +63,11 @@ public final class Text {
     return SHELL_WORD.matcher(word).matches()
         ? word
         : "'" + printable(word).replace("'", "'\\''") + "'";
+  }
+
+  /** A command of ours for one server, safe to paste into a shell. */
+  public static String command(String verb, String server) {
+    return "mcpvisor " + verb + (server.startsWith("-") ? " -- " : " ") + argument(server);
   }
 
   /** A digest, in hexadecimal. */

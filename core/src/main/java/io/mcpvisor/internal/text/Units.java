@@ -25,6 +25,9 @@ public final class Units {
     if (bytes % (1 << 20) == 0) {
       return (bytes >> 20) + " MiB";
     }
+    if (bytes >= 1_000_000 && bytes % 1_000_000 == 0) {
+      return bytes / 1_000_000 + " MB";
+    }
     return bytes % 1024 == 0 ? (bytes >> 10) + " KiB" : bytes + " bytes";
   }
 }

@@ -18,8 +18,19 @@ public final class Message {
     public String getMessage() {
       return requireNonNull(super.getMessage());
     }
+
+    /** The error for a client that has sent this. */
+    public Message refusalOf(Json sent) {
+      Json id =
+          isId(sent.get("id")) && !"id".equals(sent.duplicateName()) ? sent.get("id") : Json.NULL;
+      return Message.error(
+          id,
+          ErrorCode.INVALID_REQUEST,
+          "This is not a valid JSON-RPC message: " + getMessage() + ".");
+    }
   }
 
+  private static final String SHUTTING_DOWN = "io.mcpvisor/shuttingDown";
   private static final Json ENVELOPE = Json.object("jsonrpc", "2.0");
 
   private final Json json;
@@ -86,6 +97,15 @@ public final class Message {
     return new Message(ENVELOPE.with("id", id).with("error", error), "");
   }
 
+  /** The refusal of a gateway that is shutting down. Another mcpvisor knows it by its data. */
+  public static Message shuttingDown(Json id) {
+    return error(
+        id,
+        ErrorCode.INTERNAL_ERROR,
+        "The gateway is shutting down. The request was not sent; repeat it when the gateway is back.",
+        Json.object(SHUTTING_DOWN, true));
+  }
+
   public static Message cancellation(Json requestId, String reason) {
     return of(
         "notifications/cancelled", Json.object("requestId", requestId).with("reason", reason));
@@ -138,6 +158,10 @@ public final class Message {
   /** Zero unless this is an error. */
   public long errorCode() {
     return error().get("code").asLong(0);
+  }
+
+  public boolean saysShuttingDown() {
+    return error().get("data").get(SHUTTING_DOWN).isTrue();
   }
 
   /** An error's text and code, for a log or a cause. */

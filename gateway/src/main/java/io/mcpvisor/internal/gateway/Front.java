@@ -6,10 +6,12 @@ import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.config.TagFilter;
 import io.mcpvisor.internal.dispatch.Dispatcher;
 import io.mcpvisor.internal.dispatch.Session;
+import io.mcpvisor.internal.dispatch.Venue;
 import io.mcpvisor.internal.home.Log;
 import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.http.LocalOnly;
+import io.mcpvisor.internal.http.Routes;
 import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.scope.Mounts;
@@ -39,13 +41,13 @@ final class Front {
   private final Latecomers latecomers;
   private final Dispatcher dispatcher;
   private final StreamableHttp streamable;
-  private final HealthRoutes health;
-  private final ControlRoutes control;
+  private final List<Routes> otherRoutes;
 
   Front(
       Mounts servers,
       Sessions sessions,
-      ControlRoutes control,
+      List<Routes> otherRoutes,
+      Venue venue,
       Settings limits,
       ByteBudget budget,
       EventLoop loop,
@@ -55,12 +57,11 @@ final class Front {
     this.views = new Views(servers, limits.get(Setting.ONE_MCP_NAMES));
     this.tenancies = new Tenancies(servers, sessions);
     this.latecomers = new Latecomers(loop, loop);
-    this.dispatcher = new Dispatcher(loop, loop, limits, budget, latecomers, tenancies);
+    this.dispatcher = new Dispatcher(loop, loop, limits, budget, latecomers, tenancies, venue);
 
     this.sse = new HttpWithSse(sessions, dispatcher, limits);
     this.streamable = new StreamableHttp(sessions, dispatcher, limits, loop);
-    this.health = new HealthRoutes(servers);
-    this.control = control;
+    this.otherRoutes = otherRoutes;
   }
 
   void serve(Exchange exchange) {
@@ -128,12 +129,12 @@ final class Front {
       }
     } else if (path.equals(HttpWithSse.MESSAGES)) {
       sse.post(exchange);
-    } else if (!health.serve(exchange, path) && !control.serve(exchange, path)) {
+    } else if (otherRoutes.stream().noneMatch(routes -> routes.serve(exchange, path))) {
       exchange.refuse(
           404,
           "There is nothing at "
               + Text.quoted(path)
-              + ". MCP is served at /mcp, and health at /health.");
+              + ". MCP is served at /mcp, health at /health, and the dashboard at /.");
     }
   }
 }

@@ -10,7 +10,12 @@ import io.mcpvisor.internal.home.Saver;
 import io.mcpvisor.internal.home.StoredFile;
 import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.http.HttpServer;
+import io.mcpvisor.internal.http.Routes;
+import io.mcpvisor.internal.incident.Alerts;
+import io.mcpvisor.internal.incident.Histories;
+import io.mcpvisor.internal.incident.Sentries;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.metrics.Metrics;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.scope.Mounts;
@@ -25,9 +30,8 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.net.InetSocketAddress;
 import java.net.URI;
-import java.security.SecureRandom;
+import java.nio.file.Path;
 import java.time.Instant;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -45,6 +49,11 @@ public final class Gateway implements AutoCloseable {
   private final EventLoop loop;
   private final Front front;
   private final HttpServer http;
+  private final Alerts alerts;
+  private final Sentries sentries;
+  private final Metrics metrics;
+  private final Instant startedAt = Instant.now();
+  private final CompletableFuture<Void> stopRequested = new CompletableFuture<>();
 
   // On the event loop only.
   private Config config;
@@ -95,14 +104,30 @@ public final class Gateway implements AutoCloseable {
             new ClosedSessions(home.closedSessions(), saver, log::warn),
             config.gateway(),
             loop);
-    Json description = describe(address);
-    ControlRoutes control =
-        new ControlRoutes(
-            servers, address.token(), () -> description.with("configProblem", configProblem), loop);
+    Histories histories = new Histories(home.incidents(), saver, loop, log::warn);
+    alerts = new Alerts(pool.web(), environment, log);
+    alerts.configure(config.alerting());
+    sentries = new Sentries(servers, histories, alerts, loop);
+    metrics = new Metrics(servers, () -> configProblem != null);
+    Owner owner = new Owner(address.token(), loop);
+    List<Routes> routes =
+        List.of(
+            new HealthRoutes(servers),
+            metrics,
+            new ControlRoutes(servers, histories, owner, new Subject(), loop),
+            new DashboardRoutes(servers, histories, owner, loop));
     front =
-        new Front(servers, sessions, control, config.gateway(), pool.memory().replies(), loop, log);
+        new Front(
+            servers,
+            sessions,
+            routes,
+            new Reception(metrics),
+            config.gateway(),
+            pool.memory().replies(),
+            loop,
+            log);
     front.configChanged(config.presets(), false);
-    news.tell(front, loop);
+    news.tell(front, sentries, loop);
     http = new HttpServer(premises.socket(), loop, config.gateway(), pool.memory(), front::serve);
     catalogs.prune(config.servers());
     watch =
@@ -143,6 +168,11 @@ public final class Gateway implements AutoCloseable {
     return premises.url() + "/mcp";
   }
 
+  /** Completes when the owner asks it to stop. Whoever started it must then close it. */
+  public CompletableFuture<Void> stopRequested() {
+    return stopRequested;
+  }
+
   /** Lets running calls finish, briefly, and then stops every server. */
   @Override
   public void close() {
@@ -154,6 +184,7 @@ public final class Gateway implements AutoCloseable {
     loop.execute(() -> front.drain(drained));
     loop.schedule(first.gateway().millis(Setting.DRAIN_TIMEOUT), () -> drained.complete(null));
     drained.join();
+    CompletableFuture.runAsync(sentries::close, loop).join();
     pool.close("the gateway is shutting down");
     loop.execute(front::closeStreams);
     loop.close();
@@ -164,10 +195,8 @@ public final class Gateway implements AutoCloseable {
   }
 
   private Address publishAddress() throws IOException {
-    byte[] token = new byte[32];
-    new SecureRandom().nextBytes(token);
     Address address =
-        new Address(ProcessHandle.current().pid(), premises.url(), HexFormat.of().formatHex(token));
+        new Address(ProcessHandle.current().pid(), premises.url(), Owner.newSecret(), configPath());
     StoredFile file = premises.home().address();
     Json leftBehind = file.load(Address::isSound, log::warn);
     file.write(address.toJson());
@@ -194,6 +223,9 @@ public final class Gateway implements AutoCloseable {
     configProblem = null;
     servers.apply(withoutLoops(changed));
     front.configChanged(changed.presets(), !grouping().equals(before));
+    alerts.configure(changed.alerting());
+    sentries.lookAtAll();
+    metrics.configChanged();
   }
 
   private void refuse(String problem) {
@@ -219,12 +251,30 @@ public final class Gateway implements AutoCloseable {
         .toList();
   }
 
-  private Json describe(Address address) {
-    return Json.object("version", Product.VERSION)
-        .with("pid", address.pid())
-        .with("url", url())
-        .with("startedAt", Instant.now())
-        .with("config", config.file().toAbsolutePath().normalize().toString())
-        .with("log", premises.home().log().toString());
+  private String configPath() {
+    return first.file().toAbsolutePath().normalize().toString();
+  }
+
+  private final class Subject implements ControlRoutes.Subject {
+    @Override
+    public Json describe() {
+      return Json.object("version", Product.VERSION)
+          .with("pid", ProcessHandle.current().pid())
+          .with("url", url())
+          .with("startedAt", startedAt)
+          .with("config", configPath())
+          .with("log", log().toString())
+          .with("configProblem", configProblem);
+    }
+
+    @Override
+    public Path log() {
+      return premises.home().log();
+    }
+
+    @Override
+    public void requestStop() {
+      stopRequested.complete(null);
+    }
   }
 }

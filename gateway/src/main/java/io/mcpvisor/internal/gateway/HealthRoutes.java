@@ -2,6 +2,7 @@ package io.mcpvisor.internal.gateway;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.http.Exchange;
+import io.mcpvisor.internal.http.Routes;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.scope.Mount;
 import io.mcpvisor.internal.scope.Mounts;
@@ -12,7 +13,7 @@ import java.util.List;
 import java.util.Set;
 
 /** The {@code /health} family. Anyone on the machine may ask, so it shows states and no causes. */
-final class HealthRoutes {
+final class HealthRoutes implements Routes {
   private static final String ONE_SERVER = "/health/mcp/";
 
   private final Mounts servers;
@@ -21,8 +22,8 @@ final class HealthRoutes {
     this.servers = servers;
   }
 
-  /** Returns whether the path is one of these routes. */
-  boolean serve(Exchange exchange, String path) {
+  @Override
+  public boolean serve(Exchange exchange, String path) {
     boolean isOurs =
         Set.of("/health", "/health/live", "/health/ready", "/health/mcp").contains(path)
             || path.startsWith(ONE_SERVER);
@@ -36,7 +37,7 @@ final class HealthRoutes {
       Mount server = Views.named(servers, path.substring(ONE_SERVER.length()), exchange);
       if (server != null) {
         Status status = server.status();
-        exchange.respond(isWell(status) ? 200 : 503, describe(status));
+        exchange.respond(isWell(status) ? 200 : 503, Reports.forAnyone(status));
       }
     } else {
       overview(exchange, path.equals("/health/ready"));
@@ -49,9 +50,9 @@ final class HealthRoutes {
     List<Json> holdingUp = new ArrayList<>();
     for (Mount server : servers.all()) {
       Status status = server.status();
-      all.add(describe(status));
+      all.add(Reports.forAnyone(status));
       if (!isWell(status) && !server.settings().get(Setting.OPTIONAL)) {
-        holdingUp.add(describe(status));
+        holdingUp.add(Reports.forAnyone(status));
       }
     }
     Json verdict = Json.object("status", holdingUp.isEmpty() ? "ready" : "not-ready");
@@ -64,12 +65,5 @@ final class HealthRoutes {
 
   private static boolean isWell(Status status) {
     return status.state() != ServerState.STARTING && !status.state().isFault();
-  }
-
-  static Json describe(Status status) {
-    return Json.object("name", status.name())
-        .with("state", status.state().toString())
-        .with("since", status.since())
-        .with("restarts", status.restarts());
   }
 }

@@ -81,7 +81,7 @@ record Premises(Home home, FileChannel lock, ServerSocketChannel socket, String 
               + whereabouts(home)
               + " on the home "
               + home.folder()
-              + ". Use that one, stop it first, or give this one its own MCPVISOR_HOME and --port.");
+              + ". Use that one, give this one its own MCPVISOR_HOME and --port, or first run: mcpvisor stop");
     }
     return lock;
   }

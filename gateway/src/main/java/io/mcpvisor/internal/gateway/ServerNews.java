@@ -5,6 +5,8 @@ import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.home.Log;
 import io.mcpvisor.internal.home.SavedCatalogs;
+import io.mcpvisor.internal.incident.Sentries;
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.supervision.Observer;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.supervision.Transition;
@@ -15,19 +17,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries what happens to servers to the log, to the disk and to the clients' side. */
 final class ServerNews implements Observer {
+  private record Readers(Front front, Sentries sentries, Executor loop) {}
+
   private final Log log;
   private final SavedCatalogs catalogs;
 
   /** Null until the clients' side exists. It then reads the servers as they are. */
-  private volatile @Nullable Consumer<Consumer<Front>> toFront;
+  private volatile @Nullable Readers readers;
 
   ServerNews(Log log, SavedCatalogs catalogs) {
     this.log = log;
     this.catalogs = catalogs;
   }
 
-  void tell(Front front, Executor loop) {
-    toFront = news -> loop.execute(() -> news.accept(front));
+  void tell(Front front, Sentries sentries, Executor loop) {
+    readers = new Readers(front, sentries, loop);
+    loop.execute(sentries::lookAtAll);
   }
 
   @Override
@@ -36,7 +41,13 @@ final class ServerNews implements Observer {
     log.about(
         change.server(),
         change.from() + " -> " + change.to() + (isRoutine ? "" : ": " + change.cause().brief()));
-    pass(Front::stateChanged);
+    log.event(
+        Json.object("at", change.at())
+            .with("server", change.server())
+            .with("from", change.from().toString())
+            .with("to", change.to().toString())
+            .with("cause", change.cause().toJson()));
+    stateChanged(change.server());
   }
 
   @Override
@@ -44,7 +55,7 @@ final class ServerNews implements Observer {
     if (server.definition().scope() == Scope.SHARED) {
       catalogs.save(server.definition(), server.wholeCatalog());
     }
-    pass(front -> front.catalogChanged(server, lists));
+    pass(to -> to.front.catalogChanged(server, lists));
   }
 
   @Override
@@ -55,13 +66,21 @@ final class ServerNews implements Observer {
   @Override
   public void warned(String server, String warning) {
     log.about(server, warning);
-    pass(Front::stateChanged); // A start may have failed with no change of state.
+    stateChanged(server); // A start may have failed with no change of state.
   }
 
-  private void pass(Consumer<Front> news) {
-    Consumer<Consumer<Front>> route = toFront;
-    if (route != null) {
-      route.accept(news);
+  private void stateChanged(String server) {
+    pass(
+        to -> {
+          to.front.stateChanged();
+          to.sentries.lookAt(server);
+        });
+  }
+
+  private void pass(Consumer<Readers> news) {
+    Readers to = readers;
+    if (to != null) {
+      to.loop.execute(() -> news.accept(to));
     }
   }
 }

@@ -73,6 +73,11 @@ final class Views {
     return server;
   }
 
+  /** The server that {@code ?server=} names, in the same way. */
+  static @Nullable Mount queried(Mounts mounts, Exchange exchange) {
+    return named(mounts, requireNonNullElse(exchange.query("server"), ""), exchange);
+  }
+
   private @Nullable View single(String name, TagFilter filter, Exchange exchange) {
     Mount mount = named(mounts, name, exchange);
     if (mount != null && !filter.matches(mount.definition())) {

@@ -4,15 +4,24 @@ import io.mcpvisor.internal.json.Json;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Where a running gateway is, and the token that its control API wants. */
-public record Address(long pid, String url, String token) {
+/**
+ * Where a running gateway is, the token that its control API wants, and the config that it serves.
+ */
+public record Address(long pid, String url, String token, String config) {
   /** Null if the home has no address, or only that of a gateway that is gone. */
   public static @Nullable Address ofRunningGateway(Home home) throws IOException {
     Json json = home.address().read();
-    if (!isSound(json) || ProcessHandle.of(json.get("pid").asLong(0)).isEmpty()) {
+    // Testing a lock that this very process holds would let go of it.
+    if (!isSound(json)
+        || (json.get("pid").asLong(0) != ProcessHandle.current().pid() && !home.isTaken())
+        || ProcessHandle.of(json.get("pid").asLong(0)).isEmpty()) {
       return null;
     }
-    return new Address(json.get("pid").asLong(0), json.get("url").text(), json.get("token").text());
+    return new Address(
+        json.get("pid").asLong(0),
+        json.get("url").text(),
+        json.get("token").text(),
+        json.get("config").text());
   }
 
   public static boolean isSound(Json json) {
@@ -22,7 +31,7 @@ public record Address(long pid, String url, String token) {
   }
 
   public Json toJson() {
-    return Json.object("pid", pid).with("url", url).with("token", token);
+    return Json.object("pid", pid).with("url", url).with("token", token).with("config", config);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.home;
 
+import io.mcpvisor.internal.time.Daemons;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -10,6 +11,14 @@ import org.jspecify.annotations.Nullable;
 public record Home(Path folder) {
   public Path log() {
     return folder.resolve("logs").resolve("mcpvisor.log");
+  }
+
+  public Path events() {
+    return log().resolveSibling("events.jsonl");
+  }
+
+  public StoredFile incidents() {
+    return new StoredFile(folder.resolve("incidents.json"));
   }
 
   public StoredFile address() {
@@ -37,6 +46,18 @@ public record Home(Path folder) {
   }
 
   /**
+   * Whether a gateway has the home. Its address alone may be left over from one that was killed.
+   */
+  public boolean isTaken() {
+    try (FileChannel lock =
+        FileChannel.open(folder.resolve("gateway.lock"), StandardOpenOption.READ)) {
+      return lock.tryLock(0, Long.MAX_VALUE, true) == null;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /**
    * Takes the home for this process until the channel is closed or the process dies.
    *
    * @return null if another gateway has it
@@ -44,10 +65,14 @@ public record Home(Path folder) {
   public @Nullable FileChannel tryLock() throws IOException {
     OwnerOnly.createFolder(folder);
     FileChannel channel = OwnerOnly.open(folder.resolve("gateway.lock"), StandardOpenOption.CREATE);
-    if (channel.tryLock() == null) {
-      channel.close();
-      return null;
+    // A command that asks whether the home is taken holds the lock for an instant.
+    for (int tries = 0; tries < 5; tries++) {
+      if (channel.tryLock() != null) {
+        return channel;
+      }
+      Daemons.pause(20);
     }
-    return channel;
+    channel.close();
+    return null;
   }
 }

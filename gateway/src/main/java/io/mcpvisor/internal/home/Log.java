@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.home;
 
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -10,6 +12,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -21,16 +24,30 @@ public final class Log implements AutoCloseable {
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT)
           .withZone(ZoneOffset.UTC);
 
+  private static final int MAX_EVENTS_SIZE = 1 << 20;
+
   private final Spool file;
+  private final Spool events;
   private final Spool console;
   private final Map<String, Allowance> allowances = new ConcurrentHashMap<>();
-  private boolean failing;
+  private final Set<Path> failing = ConcurrentHashMap.newKeySet();
 
   public Log(Home home, long maxFileSize, PrintStream terminal) {
     LogFiles files = new LogFiles(home.log(), maxFileSize);
     // Each has its own thread: a terminal that nobody reads must not cost us the file.
     this.console = new Spool("console", lines -> lines.forEach(terminal::println));
     this.file = new Spool("log", lines -> append(files, home.log(), lines));
+    LogFiles eventFiles = new LogFiles(home.events(), Math.min(maxFileSize, MAX_EVENTS_SIZE));
+    this.events = new Spool("events", lines -> append(eventFiles, home.events(), lines));
+  }
+
+  /** Puts why a gateway did not start where its log would have been. Blocks. */
+  public static void noteFailedStart(Home home, String why) {
+    try (LogFiles files = new LogFiles(home.log(), Setting.MAX_LOG_SIZE.fallback())) {
+      files.append(List.of(stamp("Could not start: " + Text.printable(why))));
+    } catch (IOException e) {
+      // It has been said on stderr too.
+    }
   }
 
   /** Whether a line of the log concerns this server. */
@@ -54,6 +71,11 @@ public final class Log implements AutoCloseable {
     }
   }
 
+  /** A change of state or an alert, for programs to read. */
+  public void event(Json event) {
+    events.add(event.with("format", StoredFile.FORMAT).toString());
+  }
+
   public void printed(String server, String line) {
     if (allowance("by " + server).admits(server, line)) {
       file.add(stamp(tag(server) + "| " + line));
@@ -63,6 +85,7 @@ public final class Log implements AutoCloseable {
   @Override
   public void close() {
     file.close();
+    events.close();
     console.close();
   }
 
@@ -74,9 +97,9 @@ public final class Log implements AutoCloseable {
   private void append(LogFiles files, Path path, List<String> lines) {
     try {
       files.append(lines);
-      failing = false;
+      failing.remove(path);
     } catch (IOException e) {
-      if (!failing) {
+      if (failing.add(path)) {
         console.add(
             "Warning: cannot write the log "
                 + path
@@ -84,7 +107,6 @@ public final class Log implements AutoCloseable {
                 + Text.reason(e)
                 + ". The gateway goes on without it.");
       }
-      failing = true;
     }
   }
 

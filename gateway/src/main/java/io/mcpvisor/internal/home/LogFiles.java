@@ -5,19 +5,23 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The log on disk: the current file and two older ones. For one thread. */
 public final class LogFiles implements AutoCloseable {
   private static final int OLDER_FILES = 2;
+  private static final int RECENT_BYTES = 512 << 10;
 
   private final Path current;
   private final long maxSize;
@@ -34,6 +38,23 @@ public final class LogFiles implements AutoCloseable {
         .mapToObj(
             age -> age == 0 ? current : current.resolveSibling(current.getFileName() + "." + age))
         .toList();
+  }
+
+  /** The last lines that pass the test, as far as the end of the current file has them. */
+  public static List<String> recent(Path current, Predicate<String> wanted, int count)
+      throws IOException {
+    try (InputStream in = Files.newInputStream(current)) {
+      long skipped = in.skip(Math.max(0, Files.size(current) - RECENT_BYTES));
+      List<String> lines =
+          new String(in.readNBytes(RECENT_BYTES), UTF_8)
+              .lines()
+              .skip(skipped > 0 ? 1 : 0)
+              .filter(wanted)
+              .toList();
+      return lines.subList(Math.max(0, lines.size() - count), lines.size());
+    } catch (NoSuchFileException e) {
+      return List.of();
+    }
   }
 
   void append(List<String> lines) throws IOException {

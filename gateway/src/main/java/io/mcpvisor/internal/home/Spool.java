@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** Hands lines to a writer that may block. Past its bound it drops them, and says so. */
-final class Spool implements AutoCloseable {
+public final class Spool implements AutoCloseable {
   private static final int MAX_CHARS = 4 << 20;
 
   private final Thread thread;
@@ -15,7 +15,7 @@ final class Spool implements AutoCloseable {
   private int dropped;
   private boolean closed;
 
-  Spool(String name, Consumer<List<String>> writer) {
+  public Spool(String name, Consumer<List<String>> writer) {
     thread =
         Daemons.create(
             name,
@@ -27,7 +27,7 @@ final class Spool implements AutoCloseable {
     thread.start();
   }
 
-  synchronized void add(String line) {
+  public synchronized void add(String line) {
     if (chars >= MAX_CHARS) {
       dropped++;
     } else {

@@ -20,7 +20,7 @@ import java.util.function.Predicate;
 
 /** A JSON object in the home: owner-only, with a format version, and replaced in one step. */
 public record StoredFile(Path path) {
-  private static final int FORMAT = 1;
+  static final int FORMAT = 1;
   private static final int MAX_SIZE = 256 << 20;
 
   /** The content; {@link Json#MISSING} if there is no file. */

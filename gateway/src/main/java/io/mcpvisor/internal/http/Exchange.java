@@ -5,6 +5,7 @@ import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.Pieces;
+import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
@@ -129,6 +130,15 @@ public final class Exchange {
         responseHeaders.set(HttpHeaderNames.CONTENT_TYPE, HttpHeaderValues.APPLICATION_JSON);
       }
       writer.writeWhole(status, headers(), body);
+    }
+    end();
+  }
+
+  /** Ends the exchange with a body that is not JSON. */
+  public void respond(int status, String type, byte[] body) {
+    if (isWritable() && !streaming) {
+      responseHeaders.set(HttpHeaderNames.CONTENT_TYPE, type);
+      writer.writeWhole(status, headers(), Unpooled.wrappedBuffer(body));
     }
     end();
   }

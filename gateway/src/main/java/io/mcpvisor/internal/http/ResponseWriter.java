@@ -57,25 +57,31 @@ final class ResponseWriter {
 
   void writeWhole(int status, HttpHeaders headers, Json body) {
     int size = body.size();
-    headers.setInt(HttpHeaderNames.CONTENT_LENGTH, size);
     if (size <= CHUNK) {
       ByteBuf content = channel.alloc().ioBuffer(size);
       body.writeTo(content::writeBytes);
-      flush(
-          new DefaultFullHttpResponse(
-              HttpVersion.HTTP_1_1,
-              HttpResponseStatus.valueOf(status),
-              content,
-              headers,
-              EmptyHttpHeaders.INSTANCE),
-          size);
+      writeWhole(status, headers, content);
     } else {
+      headers.setInt(HttpHeaderNames.CONTENT_LENGTH, size);
       channel.write(
           new DefaultHttpResponse(
               HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(status), headers));
       channel.write(new ChunkedStream(body.stream(), CHUNK));
       flush(LastHttpContent.EMPTY_LAST_CONTENT, size);
     }
+  }
+
+  void writeWhole(int status, HttpHeaders headers, ByteBuf body) {
+    int size = body.readableBytes();
+    headers.setInt(HttpHeaderNames.CONTENT_LENGTH, size);
+    flush(
+        new DefaultFullHttpResponse(
+            HttpVersion.HTTP_1_1,
+            HttpResponseStatus.valueOf(status),
+            body,
+            headers,
+            EmptyHttpHeaders.INSTANCE),
+        size);
   }
 
   void writeHead(HttpHeaders headers) {

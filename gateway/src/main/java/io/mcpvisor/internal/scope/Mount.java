@@ -48,6 +48,7 @@ public final class Mount {
   private final Lease frontLease;
   private ServerDefinition definition;
   private CompletableFuture<?> retired = new CompletableFuture<>();
+  private long restartsOfThePast;
   private final Pool pool;
   private final Observer observer;
   private final SavedCatalogs catalogs;
@@ -111,6 +112,16 @@ public final class Mount {
         .map(Supervisor::status)
         .max(Comparator.comparingInt(Mount::urgency))
         .orElse(none);
+  }
+
+  /** That of each process that it has, or would have. */
+  public List<Status> statuses() {
+    return supervisors().map(Supervisor::status).toList();
+  }
+
+  /** Of all its processes, also those that are gone. */
+  public long restarts() {
+    return restartsOfThePast + statuses().stream().mapToLong(Status::restarts).sum();
   }
 
   public long processes() {
@@ -182,7 +193,10 @@ public final class Mount {
   }
 
   void release(Lease lease) {
-    instances.computeIfPresent(lease.server(), (unused, count) -> count == 1 ? null : count - 1);
+    if (instances.computeIfPresent(lease.server(), (unused, count) -> count == 1 ? null : count - 1)
+        == null) {
+      restartsOfThePast += lease.server().status().restarts();
+    }
     lease.release();
   }
 
@@ -208,8 +222,12 @@ public final class Mount {
     return lease;
   }
 
+  private Stream<Supervisor> supervisors() {
+    return isShared() ? Stream.of(front) : instances.keySet().stream();
+  }
+
   private List<Supervisor> running() {
-    return (isShared() ? Stream.of(front) : instances.keySet().stream())
+    return supervisors()
         .filter(
             server ->
                 !Set.of(ServerState.IDLE, ServerState.DISABLED, ServerState.INVALID)

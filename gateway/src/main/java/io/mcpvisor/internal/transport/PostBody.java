@@ -27,12 +27,10 @@ record PostBody(List<Message> messages, boolean isBatch) {
       return e.isPastLimit()
           ? refuse(
               exchange,
-              Json.NULL,
               ErrorCode.INVALID_REQUEST,
               "The message is refused: " + e.getMessage() + ".")
           : refuse(
               exchange,
-              Json.NULL,
               ErrorCode.PARSE_ERROR,
               "The body is not valid JSON: "
                   + e.getMessage()
@@ -42,7 +40,6 @@ record PostBody(List<Message> messages, boolean isBatch) {
     if (items.isEmpty() || items.size() > MAX_BATCH) {
       return refuse(
           exchange,
-          Json.NULL,
           ErrorCode.INVALID_REQUEST,
           "A batch must hold from 1 to " + MAX_BATCH + " messages.");
     }
@@ -52,15 +49,8 @@ record PostBody(List<Message> messages, boolean isBatch) {
         messages.add(Message.of(item));
       }
     } catch (Message.Malformed e) {
-      Json id =
-          Message.isId(json.get("id")) && !"id".equals(json.duplicateName())
-              ? json.get("id")
-              : Json.NULL;
-      return refuse(
-          exchange,
-          id,
-          ErrorCode.INVALID_REQUEST,
-          "This is not a valid JSON-RPC message: " + e.getMessage() + ".");
+      exchange.respond(400, e.refusalOf(json).json());
+      return null;
     }
     return new PostBody(messages, json.isArray());
   }
@@ -88,8 +78,8 @@ record PostBody(List<Message> messages, boolean isBatch) {
     }
   }
 
-  private static @Nullable PostBody refuse(Exchange exchange, Json id, int code, String why) {
-    exchange.respond(400, Message.error(id, code, why).json());
+  private static @Nullable PostBody refuse(Exchange exchange, int code, String why) {
+    exchange.respond(400, Message.error(Json.NULL, code, why).json());
     return null;
   }
 }

@@ -60,7 +60,7 @@ final class PostResponder implements Responder {
   public void reply(Message reply) {
     heldBytes += reply.json().size();
     held.add(isBatch && !mayStream && heldBytes > MAX_HELD_BYTES ? tooMuch(reply) : reply.json());
-    status = statusOf.applyAsInt(reply);
+    status = reply.saysShuttingDown() && !isBatch ? 503 : statusOf.applyAsInt(reply);
     boolean takesJson =
         !mayStream || exchange.accepts("application/json") || exchange.accepts("*/*");
     // A batch streams if it may, so that its replies do not pile up in memory.

@@ -2,19 +2,16 @@ package io.mcpvisor.internal.transport;
 
 import io.mcpvisor.internal.catalog.HeaderParams;
 import io.mcpvisor.internal.catalog.Listing;
-import io.mcpvisor.internal.dispatch.Client;
 import io.mcpvisor.internal.dispatch.Dispatcher;
 import io.mcpvisor.internal.dispatch.Session;
+import io.mcpvisor.internal.dispatch.Stateless;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.session.Sessions;
-import io.mcpvisor.internal.supervision.Caller;
-import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.wire.ErrorCode;
-import io.mcpvisor.internal.wire.LogLevel;
 import io.mcpvisor.internal.wire.McpHeaders;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.RequestMeta;
@@ -36,22 +33,8 @@ final class StatelessHttp {
   /** Whether a POST is of that revision, or of a later one, by its body or by its header. */
   static boolean isMeant(Exchange exchange, PostBody body) {
     Revision inHeader = Revision.of(exchange.header(McpHeaders.REVISION));
-    Json inBody = body.first().meta().get(RequestMeta.REVISION);
-    Revision named = Revision.of(inBody.text());
-    return (inBody.isPresent() && (named == null || named.isStateless()))
+    return Stateless.isMeant(body.first())
         || (inHeader != null && inHeader.isStateless() && !body.first().is("initialize"));
-  }
-
-  static Message unsupported(Json id, String requested) {
-    return Message.error(
-        id,
-        ErrorCode.UNSUPPORTED_REVISION,
-        "Unsupported protocol version "
-            + Text.quoted(requested)
-            + ". Use one of: "
-            + String.join(", ", Revision.dates())
-            + ".",
-        Json.object("supported", Revision.dates()).with("requested", requested));
   }
 
   void post(Exchange exchange, View view, PostBody body) throws Sessions.Full {
@@ -76,37 +59,20 @@ final class StatelessHttp {
             sessions,
             Revision.LATEST,
             meta.get(RequestMeta.CLIENT_INFO).get("name").text());
-    String logLevel =
-        meta.has(RequestMeta.LOG_LEVEL) ? meta.get(RequestMeta.LOG_LEVEL).text() : null;
-    Caller caller =
-        new Caller(session, session.history(), meta.get(RequestMeta.CAPABILITIES), logLevel, true);
     dispatcher.request(
-        new Client(session, view, Revision.LATEST, caller, exchange.query("workspace"), true),
+        Stateless.senderOf(request, session, view, exchange.query("workspace")),
         request,
         new PostResponder(exchange, body, clock, StatelessHttp::statusOf));
   }
 
   private static @Nullable Message check(Exchange exchange, View view, Message request) {
     Json revision = request.meta().get(RequestMeta.REVISION);
-    Json logLevel = request.meta().get(RequestMeta.LOG_LEVEL);
-    if (!revision.isString() || !request.meta().get(RequestMeta.CAPABILITIES).isObject()) {
-      return Message.error(
-          request.id(),
-          ErrorCode.INVALID_PARAMS,
-          "Each request needs \""
-              + RequestMeta.REVISION
-              + "\" and \""
-              + RequestMeta.CAPABILITIES
-              + "\" in params._meta.");
-    } else if (!McpHeaders.mirrors(exchange.header(McpHeaders.REVISION), revision)) {
+    Message refusal = Stateless.refusal(request);
+    if (revision.isString()
+        && !McpHeaders.mirrors(exchange.header(McpHeaders.REVISION), revision)) {
       return mismatch(request, McpHeaders.REVISION);
-    } else if (Revision.of(revision.text()) != Revision.LATEST) {
-      return unsupported(request.id(), revision.text());
-    } else if (!logLevel.isMissing() && !LogLevel.ALL.contains(logLevel.text())) {
-      return Message.error(
-          request.id(),
-          ErrorCode.INVALID_PARAMS,
-          "The log level must be one of: " + String.join(", ", LogLevel.ALL) + ".");
+    } else if (refusal != null) {
+      return refusal;
     } else if (!request.method().equals(exchange.header(McpHeaders.METHOD))) {
       return mismatch(request, McpHeaders.METHOD);
     }

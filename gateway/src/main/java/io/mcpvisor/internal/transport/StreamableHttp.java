@@ -6,6 +6,7 @@ import io.mcpvisor.internal.dispatch.Client;
 import io.mcpvisor.internal.dispatch.Dispatcher;
 import io.mcpvisor.internal.dispatch.Outlet;
 import io.mcpvisor.internal.dispatch.Session;
+import io.mcpvisor.internal.dispatch.Stateless;
 import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
@@ -116,7 +117,7 @@ public final class StreamableHttp {
   private static boolean hasKnownRevision(Exchange exchange, Json id) {
     String date = exchange.header(McpHeaders.REVISION);
     if (date != null && Revision.of(date) == null) {
-      exchange.respond(400, StatelessHttp.unsupported(id, date).json());
+      exchange.respond(400, Stateless.unsupported(id, date).json());
       return false;
     }
     return true;

@@ -1,0 +1,57 @@
+package io.mcpvisor.internal.config;
+
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Reads settings from a command line, in the words of a config file. */
+public final class Flags {
+  private static final Node.Place NOWHERE = new Node.Place(Path.of(""), 0, 0, 0, 0);
+
+  private Flags() {}
+
+  /** Such as {@code --call-timeout} for {@code callTimeout}. */
+  public static String nameOf(Setting<?> setting) {
+    return "--" + setting.name().replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
+  }
+
+  /** These settings, with one more. A list takes every value, and any other the last. */
+  public static Settings with(Settings settings, Setting<?> setting, List<String> values)
+      throws ConfigException {
+    Node flag = new Node(NOWHERE, nameOf(setting), Node.Form.STRING, null, null, null);
+    Node value =
+        switch (setting.type()) {
+          case PATTERNS -> flag.asList(values.stream().map(flag::asText).toList());
+          case NAMES, REPLAY -> flag.asText(String.join(",", values));
+          case TEXTS -> flag.asObject(assignments(flag, values));
+          default -> flag.asText(values.get(values.size() - 1));
+        };
+    return new SettingsReader(new Variables(Map.of(), Path.of(""), file -> {}), warning -> {})
+        .read(flag.asObject(Map.of(setting.name(), value)), List.of(setting), settings);
+  }
+
+  /** The value of {@code --timeout}. A bare number below 1000 is seconds, and else milliseconds. */
+  public static Duration timeout(String text) throws ConfigException {
+    Setting<Duration> timeout = new Setting<>("timeout", Setting.Type.DELAY, Duration.ZERO);
+    String unit = text.matches("\\d{1,3}(\\.\\d+)?") ? "s" : text.matches("\\d+") ? "ms" : "";
+    return with(Settings.DEFAULTS, timeout, List.of(text + unit)).get(timeout);
+  }
+
+  private static Map<String, Node> assignments(Node flag, List<String> values)
+      throws ConfigException {
+    Map<String, Node> texts = new HashMap<>();
+    for (String value : values) {
+      int sign = value.indexOf('=');
+      if (sign < 1) {
+        throw flag.wrong("must have the form NAME=TEXT.");
+      }
+      texts.put(value.substring(0, sign), flag.asText(value.substring(sign + 1)));
+    }
+    return texts;
+  }
+}

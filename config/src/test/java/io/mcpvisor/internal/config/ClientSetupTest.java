@@ -1,0 +1,129 @@
+package io.mcpvisor.internal.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Settings;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class ClientSetupTest {
+  private static final Json BY_URL = Json.object("url", "http://127.0.0.1:3050/mcp");
+  private static final Json BY_PROXY =
+      Json.object("command", "C:\\my tools\\mcpvisor.cmd")
+          .with("args", List.of("proxy"))
+          .with("env", Json.object("PATH", "/a b"));
+
+  @TempDir Path home;
+
+  private Map<String, String> environment() {
+    return Map.of("HOME", home.toString());
+  }
+
+  private ClientSetup point(KnownClient client, Json entry, ServerDefinition... served)
+      throws ConfigException {
+    ClientSetup setup = new ClientSetup(client, client.file(environment()), environment());
+    setup.apply(setup.plan(entry, List.of(served)));
+    return setup;
+  }
+
+  private Path write(KnownClient client, String text) throws IOException {
+    Path file = client.file(environment());
+    Files.createDirectories(file.getParent());
+    return Files.writeString(file, text);
+  }
+
+  private List<ServerDefinition> servers(Path file) throws ConfigException {
+    return ConfigReader.read(file, environment()).servers();
+  }
+
+  private static ServerDefinition served(String program) {
+    return new ServerDefinition(
+        "any", new Endpoint.Command(program, List.of(), Map.of(), null), Settings.DEFAULTS);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void eachClientsNewFileMeansTheGatewayAndUndoRemovesIt(KnownClient client) throws Exception {
+    Path file = client.file(environment());
+    point(client, BY_URL);
+    assertThat(servers(file))
+        .extracting(ServerDefinition::endpoint)
+        .containsExactly(
+            new Endpoint.Remote(URI.create("http://127.0.0.1:3050/mcp"), Map.of(), false, null));
+    ClientSetup setup = point(client, BY_PROXY);
+    assertThat(servers(file))
+        .extracting(ServerDefinition::endpoint)
+        .containsExactly(
+            new Endpoint.Command(
+                "C:\\my tools\\mcpvisor.cmd", List.of("proxy"), Map.of("PATH", "/a b"), null));
+    setup.undo(false);
+    assertThat(file.getParent()).isEmptyDirectory();
+  }
+
+  @Test
+  void onlyServersThatLoseNothingLeaveAndASecondSetupKeepsTheFirstBackup() throws Exception {
+    String original =
+        """
+        {"mcpServers": {
+          "same": {"command": "a"}, // note
+          "limited": {"command": "b", "disabledTools": ["delete"]},
+          "off": {"command": "a", "disabled": true},
+        }}""";
+    Path file = write(KnownClient.CURSOR, original);
+    point(KnownClient.CURSOR, BY_PROXY, served("a"), served("b"));
+    ClientSetup setup = point(KnownClient.CURSOR, BY_URL, served("a"), served("b"));
+    assertThat(servers(file))
+        .extracting(ServerDefinition::name)
+        .containsExactly("limited", "off", "mcpvisor");
+    assertThat(setup.undo(false)).isTrue();
+    assertThat(file).hasContent(original);
+  }
+
+  @Test
+  void undoKeepsWhatTheClientHasWrittenSince() throws Exception {
+    Path file =
+        write(
+            KnownClient.CLAUDE_CODE,
+            "{\"starts\": 1, \"mcpServers\": {\"same\": {\"command\": \"a\"}}}");
+    ClientSetup setup = point(KnownClient.CLAUDE_CODE, BY_URL, served("a"));
+    Files.writeString(file, Files.readString(file).replace("\"starts\": 1", "\"starts\": 2"));
+    assertThat(setup.undo(false)).isFalse();
+    assertThat(file).content().contains("\"starts\": 2");
+    assertThat(servers(file)).extracting(ServerDefinition::name).containsExactly("same");
+  }
+
+  @Test
+  void tomlGetsLinesAtItsEndAndLosesOnlyThose() throws Exception {
+    String original = "model = \"m\"\r\n[mcp_servers.same]\r\ncommand = \"a\"";
+    Path file = write(KnownClient.CODEX, original);
+    ClientSetup setup = point(KnownClient.CODEX, BY_PROXY);
+    assertThat(setup.plan(BY_URL, List.of(served("a"))).doubled()).containsExactly("same");
+    Files.writeString(file, "\r\n[later]\r\nx = 1\r\n", StandardOpenOption.APPEND);
+    setup.undo(false);
+    assertThat(Files.readString(file)).isEqualTo(original + "\r\n\r\n[later]\r\nx = 1\r\n");
+  }
+
+  @Test
+  void aFileThatCannotTakeTheEntryIsLeftAlone() throws Exception {
+    Path toml = write(KnownClient.CODEX, "mcp_servers = { a = { command = \"a\" } }\n");
+    Path json = write(KnownClient.CURSOR, "{\"mcpServers\": {");
+    assertThatThrownBy(() -> point(KnownClient.CODEX, BY_URL)).hasMessageContaining("by hand");
+    assertThatThrownBy(() -> point(KnownClient.CURSOR, BY_URL))
+        .hasMessageContaining("ends too early");
+    assertThat(List.of(toml, json))
+        .allSatisfy(file -> assertThat(file.getParent().toFile().list()).hasSize(1));
+  }
+}

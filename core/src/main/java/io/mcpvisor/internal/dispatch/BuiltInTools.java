@@ -1,0 +1,140 @@
+package io.mcpvisor.internal.dispatch;
+
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.routing.MergedView;
+import io.mcpvisor.internal.routing.View;
+import io.mcpvisor.internal.supervision.Status;
+import io.mcpvisor.internal.supervision.Supervisor;
+import io.mcpvisor.internal.text.Spelling;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.Content;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+
+/**
+ * The tools with which an agent looks at its servers and restarts one. They reach only what its own
+ * URL does, and of a server that is not shared, only its own process.
+ */
+final class BuiltInTools {
+  private static final String STATUS = "mcpvisor__status";
+  private static final String RESTART = "mcpvisor__restart";
+
+  private final boolean enabled;
+  private final Executor loop;
+
+  BuiltInTools(boolean enabled, Executor loop) {
+    this.enabled = enabled;
+    this.loop = loop;
+  }
+
+  /** A view's list, with these tools at its end if they belong there. */
+  List<Json> entries(View view, Listing listing) {
+    List<Json> listed = view.entries(listing);
+    return !enabled || listing != Listing.TOOLS
+        ? listed
+        : Stream.concat(
+                listed.stream(),
+                definitions().filter(tool -> isOurs(view, tool.get("name").text())))
+            .toList();
+  }
+
+  /** Answers a tool call if it is to one of these. */
+  boolean take(Relay relay) {
+    String name = enabled ? relay.request().params().get("name").text() : "";
+    View view = relay.client().view();
+    if (!isOurs(view, name)) {
+      return false;
+    } else if (name.equals(STATUS)) {
+      List<Json> servers =
+          view.servers().stream().map(server -> describe(server.status())).toList();
+      Json status = Json.object("servers", servers);
+      relay.succeed(result(status.toString(), false).with("structuredContent", status));
+    } else {
+      restart(relay, relay.request().params().get("arguments").get("server").text());
+    }
+    return true;
+  }
+
+  private boolean isOurs(View view, String name) {
+    return (name.equals(STATUS) || name.equals(RESTART))
+        && view instanceof MergedView
+        && view.route(Listing.TOOLS, name) == null;
+  }
+
+  private void restart(Relay relay, String name) {
+    List<Supervisor> servers = relay.client().view().servers();
+    Supervisor server =
+        servers.stream().filter(each -> each.name().equals(name)).findAny().orElse(null);
+    if (server == null) {
+      String hint = Spelling.hint(name, servers.stream().map(Supervisor::name).toList());
+      relay.succeed(
+          result(
+              "There is no server "
+                  + Text.quoted(name)
+                  + "."
+                  + hint
+                  + " "
+                  + STATUS
+                  + " has the names.",
+              true));
+      return;
+    }
+    relay.concerns(name, RESTART);
+    server.restart().thenAcceptAsync(status -> relay.succeed(afterRestart(status)), loop);
+  }
+
+  private static Json afterRestart(Status status) {
+    String server = "MCP server " + Text.quoted(status.name());
+    Status.Failure failure = status.lastFailure();
+    return status.state() == ServerState.READY
+        ? result(server + " was restarted and is ready. Its earlier state is gone.", false)
+        : result(
+            server + " did not start" + (failure == null ? "." : ": " + failure.cause().full()),
+            true);
+  }
+
+  private static Json describe(Status status) {
+    Status.Failure failure = status.lastFailure();
+    return Json.object("name", status.name())
+        .with("state", status.state().toString())
+        .with("since", status.since())
+        .with("restarts", status.restarts())
+        .with(
+            "lastFailure",
+            failure == null
+                ? null
+                : Json.object("at", failure.at()).with("cause", failure.cause().brief()))
+        .with("nextAttempt", status.nextAttempt());
+  }
+
+  private static Json result(String text, boolean isError) {
+    return Json.object("content", List.of(Content.text(text)))
+        .with("isError", isError ? true : null);
+  }
+
+  private static Stream<Json> definitions() {
+    Json noInput = Json.object("type", "object").with("properties", Json.EMPTY_OBJECT);
+    Json server =
+        Json.object("type", "string").with("description", "Its name, as " + STATUS + " gives it");
+    return Stream.of(
+        Json.object("name", STATUS)
+            .with(
+                "description",
+                "Shows the state of each MCP server behind this gateway, and why it last failed.")
+            .with("inputSchema", noInput)
+            .with("annotations", Json.object("readOnlyHint", true)),
+        Json.object("name", RESTART)
+            .with(
+                "description",
+                "Restarts an MCP server that runs but misbehaves. It loses its state, and other agents' calls to it may be cut off. One that has crashed comes back by itself.")
+            .with(
+                "inputSchema",
+                noInput
+                    .with("properties", Json.object("server", server))
+                    .with("required", List.of("server")))
+            .with("annotations", Json.object("destructiveHint", true)));
+  }
+}

@@ -1,0 +1,40 @@
+package io.mcpvisor.internal.gateway;
+
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.scope.Mount;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.supervision.Status;
+import java.util.Locale;
+
+/** Describes servers: to anyone by their states, and to the owner with their causes. */
+final class Reports {
+  private Reports() {}
+
+  static Json forAnyone(Status status) {
+    return Json.object("name", status.name())
+        .with("state", status.state().toString())
+        .with("since", status.since())
+        .with("restarts", status.restarts());
+  }
+
+  /** What tells nothing of its settings or of what it printed. */
+  static Json outline(Mount server, Status status) {
+    return forAnyone(status)
+        .with("attempting", status.attempting())
+        .with("nextAttempt", Json.of(status.nextAttempt()))
+        .with("optional", server.settings().get(Setting.OPTIONAL))
+        .with("tools", server.front().catalog().entries(Listing.TOOLS).size());
+  }
+
+  static Json forOwner(Mount server, Status status) {
+    Status.Failure failure = status.lastFailure();
+    return outline(server, status)
+        .with("pid", Json.of(status.pid()))
+        .with(
+            "lastFailure",
+            failure == null ? Json.NULL : failure.cause().toJson().with("at", failure.at()))
+        .with("scope", server.settings().get(Setting.SCOPE).name().toLowerCase(Locale.ROOT))
+        .with("processes", server.processes());
+  }
+}

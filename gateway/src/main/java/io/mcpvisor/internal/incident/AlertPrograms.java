@@ -1,0 +1,120 @@
+package io.mcpvisor.internal.incident;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.mcpvisor.internal.process.CommandLookup;
+import io.mcpvisor.internal.process.Inheritance;
+import io.mcpvisor.internal.process.Platform;
+import io.mcpvisor.internal.process.ProcessTree;
+import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.text.Units;
+import io.mcpvisor.internal.time.Daemons;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Hands alerts to other programs. The text goes in variables, on stdin or as whole arguments, and
+ * is never part of a script.
+ */
+record AlertPrograms(Map<String, String> environment) {
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+  private static final String BALLOON =
+      "Add-Type -AssemblyName System.Windows.Forms, System.Drawing;"
+          + " $icon = New-Object System.Windows.Forms.NotifyIcon;"
+          + " $icon.Icon = [System.Drawing.SystemIcons]::Warning; $icon.Visible = $true;"
+          + " $icon.ShowBalloonTip(8000, 'mcpvisor', $env:MCPVISOR_MESSAGE, 'None');"
+          + " Start-Sleep 8; $icon.Dispose()";
+
+  void notifyDesktop(Alert alert) throws IOException {
+    run(desktopCommand(Platform.CURRENT, alert), alert);
+  }
+
+  static List<String> desktopCommand(Platform platform, Alert alert) {
+    String title = Alert.inert(alert.title());
+    String detail = Alert.inert(alert.detail());
+    return switch (platform) {
+      case WINDOWS -> List.of("powershell", "-NoProfile", "-NonInteractive", "-Command", BALLOON);
+      case MAC ->
+          List.of(
+              "osascript",
+              "-e",
+              "on run argv",
+              "-e",
+              "display notification (item 2 of argv) with title (item 1 of argv)",
+              "-e",
+              "end run",
+              title,
+              detail);
+      // It reads the body as markup, after it has undone C's escapes.
+      case LINUX ->
+          List.of(
+              "notify-send",
+              "--app-name=mcpvisor",
+              "--",
+              title,
+              detail.replace("\\", "\\\\").replace("&", "&amp;"));
+    };
+  }
+
+  /** Blocks until the program has ended, or has been ended. */
+  void run(List<String> command, Alert alert) throws IOException {
+    List<String> words = new ArrayList<>(command);
+    words.set(
+        0,
+        CommandLookup.find(command.get(0), environment, Path.of("").toAbsolutePath()).toString());
+    ProcessBuilder builder =
+        new ProcessBuilder(words)
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD);
+    Inheritance.set(builder, environment);
+    Map<String, String> variables = builder.environment();
+    variables.put("MCPVISOR_ALERT", alert.kind().toString());
+    variables.put("MCPVISOR_SERVER", Text.printable(alert.server()));
+    variables.put("MCPVISOR_STATE", alert.state().toString());
+    variables.put("MCPVISOR_MESSAGE", alert.text());
+    try (ProcessTrees trees = ProcessTrees.ofThisSystem()) {
+      ProcessTree tree = trees.start(builder, false);
+      try {
+        Daemons.start("alert input", () -> feed(tree.root(), alert));
+        await(tree.root());
+      } finally {
+        if (tree.root().isAlive()) {
+          tree.kill();
+        }
+        tree.release();
+      }
+    }
+  }
+
+  private static void feed(Process program, Alert alert) {
+    try (OutputStream stdin = program.getOutputStream()) {
+      stdin.write((alert.toJson() + "\n").getBytes(UTF_8));
+    } catch (IOException e) {
+      // It need not read it.
+    }
+  }
+
+  private static void await(Process program) throws IOException {
+    try {
+      if (!program.waitFor(TIMEOUT.toMillis(), MILLISECONDS)) {
+        throw new IOException(
+            "it was ended after " + Units.duration(TIMEOUT) + ". Make it return sooner.");
+      } else if (program.exitValue() != 0) {
+        throw new IOException(
+            "it exited with code " + program.exitValue() + ". Run it by hand to see why.");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("the gateway is stopping.");
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package io.mcpvisor.internal.incident;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.mcpvisor.internal.config.Alerting;
+import io.mcpvisor.internal.home.Log;
+import io.mcpvisor.internal.remote.Web;
+import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.time.Daemons;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/**
+ * Sends each alert wherever the config asks. No channel waits for another, and nothing for them.
+ */
+public final class Alerts {
+  private static final int MAX_WAITING = 256;
+
+  @FunctionalInterface
+  private interface Delivery {
+    void run() throws IOException;
+  }
+
+  private final Log log;
+  private final Webhook webhook;
+  private final AlertPrograms programs;
+  private final Map<String, Executor> lanes = new HashMap<>();
+  private Alerting config = Alerting.DEFAULT;
+
+  /** {@code environment} is what a command inherits. */
+  public Alerts(Web web, Map<String, String> environment, Log log) {
+    this.log = log;
+    this.webhook = new Webhook(web);
+    this.programs = new AlertPrograms(environment);
+  }
+
+  public void configure(Alerting changed) {
+    config = changed;
+  }
+
+  Duration patience() {
+    return config.after();
+  }
+
+  void send(Alert alert) {
+    log.about(alert.server(), "alert: " + alert.text());
+    log.event(alert.toJson());
+    Alerting to = config;
+    Endpoint.Remote hook = to.webhook();
+    if (hook != null) {
+      deliver("the webhook", true, () -> webhook.post(hook, alert));
+    }
+    if (!to.command().isEmpty()) {
+      deliver("the command", true, () -> programs.run(to.command(), alert));
+    }
+    if (requireNonNullElse(to.desktop(), true)) {
+      deliver("the desktop", to.desktop() != null, () -> programs.notifyDesktop(alert));
+    }
+  }
+
+  private void deliver(String channel, boolean wasAskedFor, Delivery delivery) {
+    lanes
+        .computeIfAbsent(channel, this::newLane)
+        .execute(
+            () -> {
+              try {
+                delivery.run();
+              } catch (IOException e) {
+                if (wasAskedFor) {
+                  log.warn("An alert did not reach " + channel + ": " + Text.reason(e));
+                }
+              }
+            });
+  }
+
+  /** One thread at most, so that a recovery never overtakes its fault. */
+  private Executor newLane(String channel) {
+    return new ThreadPoolExecutor(
+        0,
+        1,
+        5,
+        SECONDS,
+        new ArrayBlockingQueue<>(MAX_WAITING),
+        task -> Daemons.create("alerts", task),
+        (task, full) ->
+            log.warn("An alert was dropped, since " + MAX_WAITING + " wait for " + channel + "."));
+  }
+}

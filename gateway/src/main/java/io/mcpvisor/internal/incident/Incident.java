@@ -1,0 +1,72 @@
+package io.mcpvisor.internal.incident;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.supervision.Status;
+import io.mcpvisor.internal.text.Text;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One stretch of time in which a server was at fault.
+ *
+ * @param lastCause that of its latest failure, such as why it then could not start
+ * @param endedAt null while it lasts
+ * @param recovered whether it ended with the server ready, and not stopped or switched off
+ */
+public record Incident(
+    Instant at,
+    Cause cause,
+    Cause lastCause,
+    int failures,
+    @Nullable Instant endedAt,
+    boolean recovered) {
+  static Incident of(Status.Failure failure) {
+    return new Incident(failure.at(), failure.cause(), failure.cause(), 1, null, false);
+  }
+
+  Incident with(Cause further) {
+    return new Incident(at, cause, further, failures + 1, null, false);
+  }
+
+  Incident endAt(Instant end, boolean isReady) {
+    return new Incident(at, cause, lastCause, failures, end.isBefore(at) ? at : end, isReady);
+  }
+
+  /** With one line of stderr for each cause. */
+  Incident abridged() {
+    return new Incident(at, abridged(cause), abridged(lastCause), failures, endedAt, recovered);
+  }
+
+  /** When it was, and nothing of why. */
+  public Json times() {
+    return Json.object("at", at).with("endedAt", Json.of(endedAt));
+  }
+
+  public Json toJson() {
+    return times()
+        .with(
+            "recoveredInMs",
+            Json.of(recovered && endedAt != null ? Duration.between(at, endedAt).toMillis() : null))
+        .with("failures", failures)
+        .with("cause", cause.toJson())
+        .with("lastCause", lastCause.equals(cause) ? null : lastCause.toJson());
+  }
+
+  /** Throws {@link DateTimeParseException} for what {@link #toJson} did not write. */
+  public static Incident fromJson(Json json) {
+    return new Incident(
+        Instant.parse(json.get("at").text()),
+        Cause.fromJson(json.get("cause")),
+        Cause.fromJson(json.get(json.has("lastCause") ? "lastCause" : "cause")),
+        (int) json.get("failures").asLong(1),
+        json.get("endedAt").isPresent() ? Instant.parse(json.get("endedAt").text()) : null,
+        json.get("recoveredInMs").isPresent());
+  }
+
+  private static Cause abridged(Cause whole) {
+    return new Cause(
+        whole.summary(), whole.exitCode(), whole.signal(), Text.shorten(whole.headline(), 200));
+  }
+}

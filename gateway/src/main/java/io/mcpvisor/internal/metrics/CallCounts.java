@@ -1,0 +1,47 @@
+package io.mcpvisor.internal.metrics;
+
+import io.mcpvisor.internal.dispatch.CallRecord;
+import java.util.List;
+
+/** One server's tool calls, by outcome and by duration. */
+final class CallCounts {
+  /** Upper bounds in seconds, from a lookup in memory to the default timeout. */
+  static final List<Double> BOUNDS =
+      List.of(
+          0.001,
+          0.005,
+          0.025,
+          0.1,
+          0.25,
+          1.0,
+          2.5,
+          10.0,
+          30.0,
+          60.0,
+          300.0,
+          Double.POSITIVE_INFINITY);
+
+  final long[] byEnding = new long[CallRecord.Ending.values().length];
+
+  /** Each call is in one bucket only. */
+  final long[] byDuration = new long[BOUNDS.size()];
+
+  double seconds;
+
+  @SuppressWarnings("EnumOrdinal") // The array never leaves this process.
+  void add(CallRecord call) {
+    double took = call.nanos() / 1e9;
+    int bucket = 0;
+    while (took > BOUNDS.get(bucket)) {
+      bucket++;
+    }
+    byEnding[call.ending().ordinal()]++;
+    byDuration[bucket]++;
+    seconds += took;
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  long of(CallRecord.Ending ending) {
+    return byEnding[ending.ordinal()];
+  }
+}

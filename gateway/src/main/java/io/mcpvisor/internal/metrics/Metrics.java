@@ -1,0 +1,45 @@
+package io.mcpvisor.internal.metrics;
+
+import io.mcpvisor.internal.dispatch.CallRecord;
+import io.mcpvisor.internal.http.Exchange;
+import io.mcpvisor.internal.http.Routes;
+import io.mcpvisor.internal.scope.Mounts;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+
+/** Counts calls, and serves {@code /metrics}. For the event loop. */
+public final class Metrics implements Routes {
+  private final Mounts servers;
+  private final BooleanSupplier configIsBroken;
+  private final Map<String, CallCounts> calls = new HashMap<>();
+
+  public Metrics(Mounts servers, BooleanSupplier configIsBroken) {
+    this.servers = servers;
+    this.configIsBroken = configIsBroken;
+  }
+
+  public void count(CallRecord call) {
+    if (servers.get(call.server()) != null) {
+      callsOf(call.server()).add(call);
+    }
+  }
+
+  public void configChanged() {
+    calls.keySet().retainAll(servers.names());
+  }
+
+  @Override
+  public boolean serve(Exchange exchange, String path) {
+    if (path.equals("/metrics") && exchange.allow("GET")) {
+      Exposition text = new Exposition();
+      servers.all().forEach(server -> text.add(server, callsOf(server.name())));
+      exchange.respond(200, Exposition.TYPE, text.toBytes(configIsBroken.getAsBoolean()));
+    }
+    return path.equals("/metrics");
+  }
+
+  private CallCounts callsOf(String server) {
+    return calls.computeIfAbsent(server, unused -> new CallCounts());
+  }
+}
