@@ -16,13 +16,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(
-    name = "add",
-    description = {
-      "Adds a server:",
-      "  mcpvisor mcp add files -- npx -y some-server",
-      "  mcpvisor mcp add docs --url https://example.com/mcp"
-    })
+@Command(name = "add", description = "Adds a server.")
 final class AddCommand implements Callable<Integer> {
   private final Terminal terminal;
 

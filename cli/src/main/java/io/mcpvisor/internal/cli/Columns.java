@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.cli;
 
+import io.mcpvisor.internal.text.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -10,7 +11,10 @@ final class Columns {
 
   private Columns() {}
 
-  static List<String> align(List<List<String>> rows) {
+  /** Each line is printable. */
+  static List<String> align(List<List<String>> cells) {
+    List<List<String>> rows =
+        cells.stream().map(row -> row.stream().map(Text::printable).toList()).toList();
     int[] widths = new int[rows.get(0).size()];
     for (List<String> row : rows) {
       Arrays.setAll(widths, column -> Math.max(widths[column], width(row.get(column))));

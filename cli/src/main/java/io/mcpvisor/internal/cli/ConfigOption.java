@@ -1,14 +1,18 @@
 package io.mcpvisor.internal.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import io.mcpvisor.internal.config.Config;
 import io.mcpvisor.internal.config.ConfigException;
 import io.mcpvisor.internal.config.ConfigReader;
 import io.mcpvisor.internal.config.Discovery;
+import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -28,7 +32,8 @@ final class ConfigOption {
   @Option(
       names = {"-c", "--config"},
       paramLabel = "FILE",
-      description = "Any client's config file. Default: mcpvisor's own mcp.json, else 1MCP's.")
+      description =
+          "Any client's config file. Default: the running gateway's, else mcpvisor's own mcp.json, else 1MCP's.")
   private @Nullable Path file;
 
   @Option(
@@ -42,15 +47,33 @@ final class ConfigOption {
   }
 
   Path path(Terminal terminal) {
-    return file != null
-        ? file
-        : folder != null
-            ? folder.resolve("mcp.json")
-            : Discovery.defaultFile(terminal.environment());
+    if (isGiven()) {
+      return file != null ? file : requireNonNull(folder).resolve("mcp.json");
+    }
+    Address running = terminal.runningGateway();
+    return running != null && !running.config().isEmpty()
+        ? Path.of(running.config())
+        : Discovery.defaultFile(terminal.environment());
+  }
+
+  /** The same choice, for a command of ours that runs in another folder. */
+  List<String> asArguments(Terminal terminal) {
+    return isGiven()
+        ? List.of("--config", path(terminal).toAbsolutePath().normalize().toString())
+        : List.of();
   }
 
   Config read(Terminal terminal) throws ConfigException {
-    Path path = path(terminal);
+    return read(terminal, path(terminal));
+  }
+
+  /** For a gateway of its own, which takes no hint from another. */
+  Config readToServe(Terminal terminal) throws ConfigException {
+    return read(
+        terminal, isGiven() ? path(terminal) : Discovery.defaultFile(terminal.environment()));
+  }
+
+  private Config read(Terminal terminal, Path path) throws ConfigException {
     if (!isGiven() && !Files.exists(path)) {
       throw new Exit(
           Exit.USAGE,

@@ -1,23 +1,32 @@
 package io.mcpvisor.internal.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.home.Home;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.wire.ErrorCode;
+import io.mcpvisor.internal.wire.McpHeaders;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.Revision;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.SocketTimeoutException;
 import java.net.URI;
-import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Talks to the gateway that runs on a home. */
 final class ControlClient {
   private static final int PATIENCE_MILLIS = 10_000;
+
+  /** For what the gateway itself bounds. */
+  private static final int NO_LIMIT = 0;
 
   private final Home home;
 
@@ -26,53 +35,62 @@ final class ControlClient {
   }
 
   Json status() {
-    return request("GET", "/control/status", PATIENCE_MILLIS);
+    return request("/control/status", Json.MISSING, PATIENCE_MILLIS);
   }
 
-  /** Waits for as long as the server's start may take, which the gateway bounds. */
-  Json restart(String server) {
-    status(); // A frozen gateway would leave us waiting for ever.
-    return request("POST", "/control/restart?server=" + URLEncoder.encode(server, UTF_8), 0);
-  }
-
-  private Json request(String method, String target, int timeoutMillis) {
-    Address address = address();
+  /** Null if no gateway runs. */
+  @Nullable Json statusIfRunning() {
     try {
-      // Lighter to start than java.net.http, which a command that runs for a moment feels.
-      HttpURLConnection http =
-          (HttpURLConnection)
-              URI.create(address.url() + target).toURL().openConnection(Proxy.NO_PROXY);
-      http.setRequestMethod(method);
-      http.setRequestProperty("authorization", "Bearer " + address.token());
-      http.setConnectTimeout(PATIENCE_MILLIS);
-      http.setReadTimeout(timeoutMillis);
-      int status = http.getResponseCode();
-      try (InputStream body = status == 200 ? http.getInputStream() : http.getErrorStream()) {
-        if (status == 401 || body == null) {
-          throw noGateway(); // Something else has the port that our gateway once had.
-        }
-        Json json = Json.parse(body.readAllBytes(), Json.DEFAULT_MAX_NESTING);
-        if (status != 200) {
-          throw new Exit(
-              status == 404 ? Exit.USAGE : Exit.FAULT,
-              Text.printable(json.get("error").get("message").text()));
-        }
-        return json;
+      return status();
+    } catch (Exit e) {
+      if (e.code != Exit.NO_GATEWAY) {
+        throw e;
       }
-    } catch (SocketTimeoutException e) {
-      throw new Exit(
-          Exit.FAULT,
-          "The gateway at "
-              + address
-              + " does not answer. See "
-              + home.log()
-              + ", or end that process and run mcpvisor serve.");
-    } catch (IOException | JsonException | IllegalArgumentException e) {
-      throw noGateway();
+      return null;
     }
   }
 
-  private Address address() {
+  List<Json> incidents(String server) {
+    return request(
+            "/control/incidents?server=" + Urls.encode(server), Json.MISSING, PATIENCE_MILLIS)
+        .get("incidents")
+        .items();
+  }
+
+  Json restart(String server) {
+    status(); // A frozen gateway would leave us waiting for ever.
+    return request("/control/restart?server=" + Urls.encode(server), Json.EMPTY_OBJECT, NO_LIMIT);
+  }
+
+  String ticket() {
+    return request("/control/ticket", Json.EMPTY_OBJECT, PATIENCE_MILLIS).get("ticket").text();
+  }
+
+  void stop() {
+    request("/control/stop", Json.EMPTY_OBJECT, PATIENCE_MILLIS);
+  }
+
+  /**
+   * Makes an MCP request of one server, and returns its result. The commands that run in one folder
+   * share a session, with that folder as its workspace.
+   */
+  Json ask(String server, String method, Json params) {
+    String folder = Path.of("").toAbsolutePath().toString();
+    String target =
+        Urls.withQuery(
+            "/mcp/servers/" + Urls.encode(server),
+            Map.of("workspace", folder, "session", "commands in " + folder));
+    Json reply = request(target, Message.of(method, params).withId(Json.of(1)).json(), NO_LIMIT);
+    if (reply.has("error")) {
+      boolean isWrongUsage = reply.get("error").get("code").asLong(0) == ErrorCode.INVALID_PARAMS;
+      throw new Exit(
+          isWrongUsage ? Exit.USAGE : Exit.FAULT,
+          Text.printableLines(reply.get("error").get("message").text()));
+    }
+    return reply.get("result");
+  }
+
+  Address address() {
     try {
       Address address = Address.ofRunningGateway(home);
       if (address == null) {
@@ -86,13 +104,71 @@ final class ControlClient {
               + home.address().path()
               + ": "
               + Text.reason(e)
-              + ". Start one with: mcpvisor serve");
+              + ". Start one with: mcpvisor serve --background");
+    }
+  }
+
+  /** A POST, unless the body is missing. */
+  private Json request(String target, Json body, int timeoutMillis) {
+    Address address = address();
+    boolean sent = false;
+    try {
+      // Lighter to start than java.net.http, which a command that runs for a moment feels.
+      HttpURLConnection http =
+          (HttpURLConnection)
+              URI.create(address.url() + target).toURL().openConnection(Proxy.NO_PROXY);
+      http.setRequestProperty("authorization", "Bearer " + address.token());
+      http.setRequestProperty(McpHeaders.REVISION, Revision.LATEST_STATEFUL.date());
+      http.setRequestProperty("accept", "application/json");
+      http.setConnectTimeout(PATIENCE_MILLIS);
+      http.setReadTimeout(timeoutMillis);
+      if (!body.isMissing()) {
+        http.setDoOutput(true);
+        http.setFixedLengthStreamingMode(body.size()); // Or else it would repeat a POST that fails.
+        try (OutputStream out = http.getOutputStream()) {
+          body.stream().transferTo(out);
+        }
+        sent = true;
+      }
+      return read(http);
+    } catch (SocketTimeoutException e) {
+      throw new Exit(
+          Exit.FAULT,
+          "The gateway at "
+              + address
+              + " does not answer. See "
+              + home.log()
+              + ". To end it, run: mcpvisor stop");
+    } catch (IOException | JsonException | IllegalArgumentException e) {
+      throw sent
+          ? new Exit(
+              Exit.FAULT,
+              "The gateway went away before it answered. The request may have run, so check its effect before you repeat it.")
+          : noGateway();
+    }
+  }
+
+  private Json read(HttpURLConnection http) throws IOException, JsonException {
+    int status = http.getResponseCode();
+    try (InputStream body = status == 200 ? http.getInputStream() : http.getErrorStream()) {
+      if (status == 401 || body == null) {
+        throw noGateway(); // Something else has the port that our gateway once had.
+      }
+      Json json = Json.parse(body.readAllBytes(), Integer.MAX_VALUE);
+      if (status != 200) {
+        throw new Exit(
+            status == 404 ? Exit.USAGE : Exit.FAULT,
+            Text.printable(json.get("error").get("message").text()));
+      }
+      return json;
     }
   }
 
   private Exit noGateway() {
     return new Exit(
         Exit.NO_GATEWAY,
-        "No gateway is running on the home " + home.folder() + ". Start one with: mcpvisor serve");
+        "No gateway is running on the home "
+            + home.folder()
+            + ". Start one with: mcpvisor serve --background");
   }
 }

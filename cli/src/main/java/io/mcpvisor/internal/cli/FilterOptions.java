@@ -3,6 +3,8 @@ package io.mcpvisor.internal.cli;
 import io.mcpvisor.internal.config.Config;
 import io.mcpvisor.internal.config.ConfigException;
 import io.mcpvisor.internal.config.TagFilter;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Option;
 
@@ -20,14 +22,32 @@ final class FilterOptions {
       description = "Only servers whose tags fit, such as: web and not test")
   private String filter = "";
 
-  @Option(names = "--preset", paramLabel = "NAME", description = "Only the servers of this preset.")
+  @Option(
+      names = "--preset",
+      paramLabel = "PRESET",
+      description = "Only the servers of this preset.")
   private String preset = "";
+
+  /** Those that are given, by the name of their flag and their query parameter. */
+  Map<String, String> given() {
+    Map<String, String> given =
+        new HashMap<>(Map.of("tags", tags, "filter", filter, "preset", preset));
+    given.values().removeIf(String::isBlank);
+    if (given.size() > 1) {
+      throw new Exit(Exit.USAGE, "Give only one of --tags, --filter and --preset.");
+    }
+    return given;
+  }
+
+  List<String> asArguments() {
+    return given().entrySet().stream()
+        .map(each -> "--" + each.getKey() + "=" + each.getValue())
+        .toList();
+  }
 
   Config apply(Config config) throws ConfigException {
     try {
-      TagFilter chosen =
-          TagFilter.select(
-              Map.of("tags", tags, "filter", filter, "preset", preset)::get, config.presets());
+      TagFilter chosen = TagFilter.select(given()::get, config.presets());
       return config.withServers(config.servers().stream().filter(chosen::matches).toList());
     } catch (IllegalArgumentException e) {
       throw new ConfigException(String.valueOf(e.getMessage()));

@@ -12,7 +12,9 @@ import java.util.Set;
 import java.util.function.Supplier;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.RunLast;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
@@ -22,9 +24,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     description =
         "Runs your MCP servers behind one endpoint, and brings them back when they die or hang.",
     mixinStandardHelpOptions = true,
-    scope = ScopeType.INHERIT,
-    footerHeading = "%nExit codes:%n",
-    footer = "  0 fine, 1 a fault, 2 wrong usage or config, 3 no gateway running")
+    scope = ScopeType.INHERIT)
 public final class Main {
   private Main() {}
 
@@ -32,25 +32,55 @@ public final class Main {
     System.exit(run(Terminal.ofThisProcess(), args));
   }
 
-  static int run(Terminal terminal, String... args) {
-    CommandLine commands = new CommandLine(new Main());
-    commands.getCommandSpec().version("mcpvisor " + Product.VERSION);
+  /** Describing a command takes reflection, so if {@code meant} names one, only that is there. */
+  static CommandLine commands(Terminal terminal, String meant) {
     Map<String, Supplier<Object>> all = new LinkedHashMap<>();
     all.put("serve", () -> new ServeCommand(terminal));
+    all.put("stop", () -> new StopCommand(terminal));
     all.put("status", () -> new StatusCommand(terminal));
+    all.put("open", () -> new OpenCommand(terminal));
     all.put("restart", () -> new RestartCommand(terminal));
+    all.put("wait", () -> new WaitCommand(terminal));
     all.put("logs", () -> new LogsCommand(terminal));
+    all.put("events", () -> new EventsCommand(terminal));
+    all.put("doctor", () -> new DoctorCommand(terminal));
+    all.put("inspect", () -> new InspectCommand(terminal));
+    all.put("run", () -> new RunCommand(terminal));
+    all.put("wrap", () -> WrapCommand.create(terminal));
+    all.put("proxy", () -> new ProxyCommand(terminal));
     all.put("check", () -> new CheckCommand(terminal));
     all.put("import", () -> new ImportCommand(terminal));
+    all.put("setup", () -> new SetupCommand(terminal));
     all.put("mcp", () -> McpCommand.create(terminal));
     all.put("preset", () -> new PresetCommand(terminal));
-    // Describing a command takes reflection, so only the one that is meant is described.
-    if (args.length > 0 && all.containsKey(args[0])) {
-      all.keySet().retainAll(Set.of(args[0]));
+    all.put("service", () -> ServiceCommand.create(terminal));
+    all.put("completion", () -> new CompletionCommand(terminal));
+    if (all.containsKey(meant) || meant.equals("--version")) {
+      all.keySet().retainAll(Set.of(meant));
     }
+    CommandLine commands = new CommandLine(new Main());
+    commands.getCommandSpec().version("mcpvisor " + Product.VERSION);
     all.forEach((name, command) -> commands.addSubcommand(name, command.get()));
+    return commands.setExpandAtFiles(false);
+  }
+
+  static int run(Terminal terminal, String... args) {
+    CommandLine commands = commands(terminal, args.length == 0 ? "" : args[0]);
     return commands
-        .setExpandAtFiles(false)
+        .setColorScheme(
+            Help.defaultColorScheme(terminal.style().coloured() ? Help.Ansi.ON : Help.Ansi.OFF))
+        .setExecutionStrategy(
+            parsed -> {
+              parsed
+                  .asCommandLineList()
+                  .forEach(
+                      command -> {
+                        if (command.isUsageHelpRequested()) {
+                          Examples.addTo(command);
+                        }
+                      });
+              return new RunLast().execute(parsed);
+            })
         .setOut(new PrintWriter(terminal.out(), true, UTF_8))
         .setErr(new PrintWriter(terminal.err(), true, UTF_8))
         .setParameterExceptionHandler(Main::wrongUsage)
@@ -73,6 +103,7 @@ public final class Main {
   private static int wrongUsage(ParameterException problem, String[] args) {
     CommandLine command = problem.getCommandLine();
     if (args.length == 0) {
+      Examples.addTo(command);
       command.usage(command.getErr());
     } else {
       command.getErr().println(Text.printable(String.valueOf(problem.getMessage())));

@@ -67,7 +67,7 @@ final class McpCommand {
   @Command(description = "Removes a server.")
   void remove(
       @Mixin ConfigOption file,
-      @Parameters(paramLabel = "NAME") String name,
+      @Parameters(paramLabel = "SERVER") String name,
       @Option(
               names = {"-y", "--yes"},
               hidden = true)
@@ -78,13 +78,13 @@ final class McpCommand {
   }
 
   @Command(description = "Switches a server on.")
-  void enable(@Mixin ConfigOption file, @Parameters(paramLabel = "NAME") String name)
+  void enable(@Mixin ConfigOption file, @Parameters(paramLabel = "SERVER") String name)
       throws ConfigException {
     setEnabled(file, name, true);
   }
 
   @Command(description = "Switches a server off, and keeps its entry.")
-  void disable(@Mixin ConfigOption file, @Parameters(paramLabel = "NAME") String name)
+  void disable(@Mixin ConfigOption file, @Parameters(paramLabel = "SERVER") String name)
       throws ConfigException {
     setEnabled(file, name, false);
   }

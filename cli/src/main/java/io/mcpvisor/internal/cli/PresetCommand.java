@@ -1,6 +1,5 @@
 package io.mcpvisor.internal.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.mcpvisor.internal.config.Config;
@@ -11,7 +10,6 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
-import java.net.URLEncoder;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +33,7 @@ final class PresetCommand {
   @Command(description = "Creates a preset, or replaces it, and prints its URL.")
   void create(
       @Mixin ConfigOption file,
-      @Parameters(paramLabel = "NAME") String name,
+      @Parameters(paramLabel = "PRESET") String name,
       @Option(
               names = {"-f", "--filter"},
               required = true,
@@ -101,7 +99,7 @@ final class PresetCommand {
   @Command(description = "Shows a preset, and the servers that it picks.")
   void show(
       @Mixin ConfigOption file,
-      @Parameters(paramLabel = "NAME") String name,
+      @Parameters(paramLabel = "PRESET") String name,
       @Option(names = "--json", description = "Print JSON.") boolean json)
       throws ConfigException {
     Json preset = describe(name, find(file, name), file.read(terminal));
@@ -120,7 +118,7 @@ final class PresetCommand {
   }
 
   @Command(description = "Deletes a preset.")
-  void delete(@Mixin ConfigOption file, @Parameters(paramLabel = "NAME") String name)
+  void delete(@Mixin ConfigOption file, @Parameters(paramLabel = "PRESET") String name)
       throws ConfigException {
     find(file, name);
     ConfigOption.editing(terminal, () -> new Presets(file.path(terminal)).delete(name));
@@ -128,7 +126,7 @@ final class PresetCommand {
   }
 
   @Command(description = "Prints the URL to give a client.")
-  void url(@Mixin ConfigOption file, @Parameters(paramLabel = "NAME") String name)
+  void url(@Mixin ConfigOption file, @Parameters(paramLabel = "PRESET") String name)
       throws ConfigException {
     terminal.say(describe(name, find(file, name), file.read(terminal)).get("url").text());
   }
@@ -151,9 +149,7 @@ final class PresetCommand {
         .with("servers", serversOf(preset.filter(), config))
         .with(
             "url",
-            terminal.gatewayUrl(config.listen().get("port"))
-                + "/mcp?preset="
-                + URLEncoder.encode(name, UTF_8));
+            terminal.gatewayUrl(config.listen().get("port")) + "/mcp?preset=" + Urls.encode(name));
   }
 
   private static List<String> serversOf(TagFilter filter, Config config) {

@@ -1,11 +1,13 @@
 package io.mcpvisor.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import io.mcpvisor.internal.config.ConfigReader;
 import io.mcpvisor.internal.gateway.Gateway;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.wire.Message;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -36,6 +38,8 @@ public final class Rehearsal {
       done
       """;
 
+  private static final List<String> METHODS = List.of("initialize", "tools/list", "tools/call");
+
   private Rehearsal() {}
 
   /** Takes the scratch folder as its one argument. */
@@ -52,7 +56,8 @@ public final class Rehearsal {
     Map<String, String> environment = new HashMap<>(Terminal.ofThisProcess().environment());
     environment.put("MCPVISOR_HOME", folder.toString());
     PrintStream nowhere = new PrintStream(OutputStream.nullOutputStream(), true, UTF_8);
-    Terminal terminal = new Terminal(nowhere, nowhere, environment);
+    Terminal terminal =
+        new Terminal(InputStream.nullInputStream(), nowhere, nowhere, environment, "");
 
     InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     try (Gateway gateway =
@@ -63,17 +68,41 @@ public final class Rehearsal {
             anyPort,
             environment,
             nowhere)) {
-      for (String method : List.of("initialize", "tools/list", "tools/call")) {
-        post(
-            gateway.url(),
-            Message.of(method, Json.object("name", "shell__echo")).withId(Json.of(1)));
+      for (String method : METHODS) {
+        post(gateway.url(), request(method));
       }
-      Main.run(terminal, "restart", "shell");
-      Main.run(terminal, "status");
-      Main.run(terminal, "logs");
-      Main.run(terminal, "check");
+      for (String line :
+          List.of(
+              "restart shell",
+              "status shell",
+              "wait",
+              "logs",
+              "events",
+              "check",
+              "inspect shell",
+              "run shell/echo",
+              "open --print",
+              "--help")) {
+        Main.run(terminal, line.split(" ", -1));
+      }
+      Main.run(withClient(terminal), "wrap", "/bin/sh", "-c", SERVER);
+      Main.run(withClient(terminal), "proxy");
       Main.run(terminal, "serve", "--config", file.toString(), "--port", "0", "--host", "0.0.0.0");
     }
+  }
+
+  private static Terminal withClient(Terminal terminal) {
+    String lines = METHODS.stream().map(method -> request(method) + "\n").collect(joining());
+    return new Terminal(
+        new ByteArrayInputStream(lines.getBytes(UTF_8)),
+        terminal.out(),
+        terminal.err(),
+        terminal.environment(),
+        "");
+  }
+
+  private static Message request(String method) {
+    return Message.of(method, Json.object("name", "shell__echo")).withId(Json.of(1));
   }
 
   private static void post(String url, Message request) throws IOException {

@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 final class RestartCommand implements Callable<Integer> {
   private final Terminal terminal;
 
-  @Parameters(paramLabel = "NAME", description = "The server, as status names it.")
+  @Parameters(paramLabel = "SERVER", description = "The server, as status names it.")
   private String name = "";
 
   @Option(names = "--json", description = "Print the server's status as JSON.")
@@ -26,18 +26,16 @@ final class RestartCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    ServerRow server = new ServerRow(new ControlClient(terminal.home()).restart(name));
+    ServerRow server;
+    try (Spinner waiting = terminal.spin("Restarting " + name)) {
+      server = new ServerRow(new ControlClient(terminal.home()).restart(name));
+    }
     String shown = Text.printable(name);
     if (json) {
-      terminal.out().println(server.json());
+      terminal.quote(server.json().toString());
     }
-    Cause cause = server.lastFailure();
-    if (server.state() == ServerState.DISABLED) {
-      throw new Exit(
-          Exit.USAGE,
-          shown + " is disabled. To switch it on, run: mcpvisor mcp enable " + Text.argument(name));
-    } else if (server.state() == ServerState.IDLE
-        && !server.json().get("scope").text().equals("shared")) {
+    Cause cause = server.enabled().lastFailure();
+    if (server.state() == ServerState.IDLE && !server.json().get("scope").text().equals("shared")) {
       terminal
           .err()
           .println(

@@ -3,15 +3,45 @@ package io.mcpvisor.internal.cli;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.link.Cause;
+import io.mcpvisor.internal.text.Spelling;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** One server, as the control API describes it. */
 record ServerRow(Json json) {
+  static List<ServerRow> all(Json status) {
+    return status.get("servers").items().stream().map(ServerRow::new).toList();
+  }
+
+  static ServerRow named(Json status, String name) {
+    List<ServerRow> all = all(status);
+    return all.stream()
+        .filter(row -> row.name().equals(name))
+        .findAny()
+        .orElseThrow(
+            () ->
+                new Exit(
+                    Exit.USAGE,
+                    Spelling.noSuchServer(name, all.stream().map(ServerRow::name).toList())));
+  }
+
+  /** Ends the command if it is switched off. */
+  ServerRow enabled() {
+    if (state() == ServerState.DISABLED) {
+      throw new Exit(
+          Exit.USAGE,
+          Text.printable(name())
+              + " is disabled. To switch it on, run: "
+              + Text.command("mcp enable", name()));
+    }
+    return this;
+  }
+
   String name() {
     return json.get("name").text();
   }
@@ -43,7 +73,7 @@ record ServerRow(Json json) {
 
   /** What will be done about its fault. */
   String next(Instant now) {
-    String restart = "mcpvisor restart " + Text.argument(name());
+    String restart = Text.command("restart", name());
     if (json.get("attempting").isTrue()) {
       return "an attempt is under way";
     } else if (json.get("nextAttempt").isPresent()) {

@@ -1,7 +1,6 @@
 package io.mcpvisor.internal.cli;
 
 import io.mcpvisor.internal.json.Json;
-import io.mcpvisor.internal.text.Spelling;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -20,7 +19,10 @@ final class StatusCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print JSON in place of the table.")
   private boolean json;
 
-  @Parameters(paramLabel = "NAME", arity = "0..1", description = "Only this server.")
+  @Parameters(
+      paramLabel = "SERVER",
+      arity = "0..1",
+      description = "Only this server, with its last incidents.")
   private @Nullable String name;
 
   StatusCommand(Terminal terminal) {
@@ -29,18 +31,22 @@ final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Json status = new ControlClient(terminal.home()).status();
+    ControlClient gateway = new ControlClient(terminal.home());
+    Json status = gateway.status();
+    List<Json> incidents = List.of();
     if (name != null) {
-      List<Json> all = status.get("servers").items();
-      List<String> names = all.stream().map(row -> new ServerRow(row).name()).toList();
-      if (!names.contains(name)) {
-        throw new Exit(Exit.USAGE, Spelling.noSuchServer(name, names));
-      }
-      status = status.with("servers", List.of(all.get(names.indexOf(name))));
+      Json server = ServerRow.named(status, name).json();
+      incidents = gateway.incidents(name);
+      status = status.with("servers", List.of(server.with("incidents", incidents)));
     }
-    StatusReport report = new StatusReport(status, Instant.now());
-    terminal.out().print(json ? status + "\n" : report.toString());
-    terminal.out().flush();
+    StatusReport report = new StatusReport(status, Instant.now(), terminal.style());
+    if (json) {
+      terminal.quote(status.toString());
+    } else {
+      terminal.out().print(report);
+      IncidentTable.lines(incidents, Instant.now()).forEach(terminal::say);
+      terminal.out().flush();
+    }
     return report.needsAttention() ? Exit.FAULT : Exit.FINE;
   }
 }

@@ -20,8 +20,10 @@ final class StatusReport {
   private final Json gateway;
   private final List<ServerRow> servers;
   private final Instant now;
+  private final Style style;
 
-  StatusReport(Json status, Instant now) {
+  StatusReport(Json status, Instant now, Style style) {
+    this.style = style;
     this.gateway = status.get("gateway");
     this.now = now;
     this.servers =
@@ -42,13 +44,13 @@ final class StatusReport {
   public String toString() {
     List<ServerRow> enabled =
         servers.stream().filter(row -> row.state() != ServerState.DISABLED).toList();
-    List<String> lines = new ArrayList<>(List.of(verdict(enabled), ""));
+    List<String> lines = new ArrayList<>(List.of(style.bold(verdict(enabled)), ""));
     if (gateway.has("configProblem")) {
       lines.addAll(
           0,
           List.of(
-              "The config is broken, and the last good one is still in use:",
-              DETAIL + gateway.get("configProblem").text(),
+              style.bad("The config is broken, and the last good one is still in use:"),
+              DETAIL + Text.printable(gateway.get("configProblem").text()),
               ""));
     }
     if (!enabled.isEmpty()) {
@@ -56,13 +58,14 @@ final class StatusReport {
           new ArrayList<>(List.of(List.of("SERVER", "STATE", "SINCE", "PID", "RESTARTS", "TOOLS")));
       enabled.forEach(row -> cells.add(cells(row)));
       List<String> table = Columns.align(cells);
-      lines.add(table.get(0));
+      lines.add(style.faint(table.get(0)));
       for (int i = 0; i < enabled.size(); i++) {
-        lines.add(table.get(i + 1));
-        details(enabled.get(i)).forEach(detail -> lines.add(DETAIL + detail));
+        lines.add(style.of(enabled.get(i).state(), table.get(i + 1)));
+        details(enabled.get(i)).forEach(detail -> lines.add(DETAIL + Text.printable(detail)));
       }
       lines.add("");
     }
+    int plainFrom = lines.size();
     if (enabled.size() < servers.size()) {
       lines.add(
           "Disabled: "
@@ -82,7 +85,8 @@ final class StatusReport {
             + ")");
     lines.add("Config:   " + gateway.get("config").text());
     lines.add("Log:      " + gateway.get("log").text());
-    return lines.stream().map(line -> Text.printable(line) + "\n").collect(joining());
+    lines.subList(plainFrom, lines.size()).replaceAll(Text::printable);
+    return String.join("\n", lines) + "\n";
   }
 
   private static String verdict(List<ServerRow> enabled) {
@@ -128,7 +132,7 @@ final class StatusReport {
     return details;
   }
 
-  private static String ago(Duration duration) {
+  static String ago(Duration duration) {
     return duration.toMillis() < 1000 ? "just now" : Units.duration(duration) + " ago";
   }
 }

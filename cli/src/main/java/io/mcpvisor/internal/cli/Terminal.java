@@ -10,8 +10,10 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.text.Text;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintStream;
 import java.util.HashMap;
 import java.util.List;
@@ -21,8 +23,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a command is given by the process that runs it. Results go to {@code out}, the rest to
  * {@code err}.
+ *
+ * @param interactive which of the descriptors 0, 1 and 2 are terminals
  */
-record Terminal(PrintStream out, PrintStream err, Map<String, String> environment) {
+record Terminal(
+    InputStream in,
+    PrintStream out,
+    PrintStream err,
+    Map<String, String> environment,
+    String interactive) {
   static final int DEFAULT_PORT = 3050;
 
   /** Behind this, the launcher keeps the user's value of each variable that it sets for the JVM. */
@@ -40,7 +49,37 @@ record Terminal(PrintStream out, PrintStream err, Map<String, String> environmen
                     (unused, ours) -> value.isEmpty() ? null : value);
               }
             });
-    return new Terminal(stream(FileDescriptor.out), stream(FileDescriptor.err), environment);
+    // Java cannot tell them apart, so the launcher does.
+    String interactive = System.getProperty("mcpvisor.terminals", "");
+    return new Terminal(
+        new FileInputStream(FileDescriptor.in),
+        stream(FileDescriptor.out),
+        stream(FileDescriptor.err),
+        environment,
+        interactive);
+  }
+
+  boolean readsKeyboard() {
+    return interactive.contains("0");
+  }
+
+  Style style() {
+    return new Style(isFancy("1"));
+  }
+
+  /** Shows that we wait, until it is closed. */
+  Spinner spin(String what) {
+    return new Spinner(isFancy("2") ? err : null, what);
+  }
+
+  /** Prints a line that is no result. */
+  void remark(String line) {
+    err.println(Text.printable(line));
+  }
+
+  /** Prints a server's text as it is, but for what a terminal would obey. */
+  void quote(String text) {
+    out.println(interactive.contains("1") ? Text.printableLines(text) : text);
   }
 
   /** Prints one line of a result. */
@@ -50,7 +89,7 @@ record Terminal(PrintStream out, PrintStream err, Map<String, String> environmen
 
   void report(boolean asJson, Json json, List<List<String>> table) {
     if (asJson) {
-      out.println(json);
+      quote(json.toString());
     } else if (!table.isEmpty()) {
       Columns.align(table).forEach(this::say);
     }
@@ -58,19 +97,29 @@ record Terminal(PrintStream out, PrintStream err, Map<String, String> environmen
 
   /** That of the running gateway, or else where one would listen. */
   String gatewayUrl(@Nullable String configuredPort) {
-    try {
-      Address running = Address.ofRunningGateway(home());
-      if (running != null) {
-        return running.url();
-      }
-    } catch (IOException e) {
-      // Then none can be found, which is the same here.
+    Address running = runningGateway();
+    if (running != null) {
+      return running.url();
     }
     return "http://127.0.0.1:" + requireNonNullElse(configuredPort, DEFAULT_PORT);
   }
 
+  @Nullable Address runningGateway() {
+    try {
+      return Address.ofRunningGateway(home());
+    } catch (IOException e) {
+      return null; // Then none can be found, which is the same here.
+    }
+  }
+
   Home home() {
     return new Home(UserFolders.state(environment));
+  }
+
+  private boolean isFancy(String descriptor) {
+    return interactive.contains(descriptor)
+        && environment.getOrDefault("NO_COLOR", "").isEmpty()
+        && !"dumb".equals(environment.get("TERM"));
   }
 
   private static PrintStream stream(FileDescriptor descriptor) {

@@ -21,7 +21,8 @@ class StatusReportTest {
           {"name":"my browser","state":"failed","since":"2030-01-01T11:40:00Z","pid":null,"restarts":11,"tools":21,"nextAttempt":"2030-01-01T12:04:00Z",
            "lastFailure":{"summary":"it exited with code 7","stderr":"throw e;\\nTargetClosedError: gone\\n    at main (a.js:1)\\nNode.js v20.1.0"}}]}
         """);
-    StatusReport report = new StatusReport(status, Instant.parse("2030-01-01T12:00:00Z"));
+    StatusReport report =
+        new StatusReport(status, Instant.parse("2030-01-01T12:00:00Z"), new Style(false));
     assertThat(report.needsAttention()).isTrue();
     assertThat(report)
         .hasToString(

@@ -1,0 +1,154 @@
+package io.mcpvisor.internal.bridge;
+
+import io.mcpvisor.internal.catalog.Greeting;
+import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Outlet;
+import io.mcpvisor.internal.dispatch.Session;
+import io.mcpvisor.internal.dispatch.Stateless;
+import io.mcpvisor.internal.dispatch.Ticket;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.supervision.Caller;
+import io.mcpvisor.internal.supervision.SoleClient;
+import io.mcpvisor.internal.wire.ByteBudget;
+import io.mcpvisor.internal.wire.Message;
+import io.mcpvisor.internal.wire.RequestMeta;
+import io.mcpvisor.internal.wire.Revision;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** The client as its server gets to know it, from its first request. */
+final class Guest implements SoleClient, Outlet {
+  private static final int MAX_HELD = 1024;
+  private static final int COST_OF_A_TASK = 512;
+
+  final Session session;
+
+  private final Revision revision;
+  private final Json capabilities;
+  private final Json info;
+  private final ClientPipes pipes;
+  private final Executor loop;
+  private final ByteBudget budget;
+  private final Set<Listing> listed = EnumSet.noneOf(Listing.class);
+
+  /** The server's first handshake. It completes on the loop. */
+  final CompletableFuture<Greeting> greeting = new CompletableFuture<>();
+
+  /** What the server has said before the client is done with its own handshake; null after that. */
+  private @Nullable List<Message> held = new ArrayList<>();
+
+  Guest(Message first, ClientPipes pipes, Executor loop, ByteBudget budget) {
+    boolean stateless = Stateless.isMeant(first);
+    Json offered =
+        stateless ? first.meta().get(RequestMeta.CAPABILITIES) : first.params().get("capabilities");
+    this.revision = stateless ? Revision.LATEST : Dispatcher.negotiate(first);
+    this.capabilities = offered.isObject() ? offered : Json.EMPTY_OBJECT;
+    this.info =
+        stateless ? first.meta().get(RequestMeta.CLIENT_INFO) : first.params().get("clientInfo");
+    this.pipes = pipes;
+    this.loop = loop;
+    this.budget = budget;
+    Revision ofTheSession = stateless ? Revision.LATEST_STATEFUL : revision;
+    this.session =
+        new Session(
+            new Ticket(new UUID(0, 0), Instant.now(), ofTheSession, capabilities),
+            new Caller.History(),
+            false);
+  }
+
+  boolean isLike(Guest other) {
+    return revision == other.revision && capabilities.equals(other.capabilities);
+  }
+
+  void requested(Message request) {
+    Listing listing = Listing.askedBy(request.method());
+    if (listing != null) {
+      listed.add(listing);
+    }
+  }
+
+  boolean hasListed(Listing listing) {
+    return listed.contains(listing);
+  }
+
+  /** The client is done with its handshake, and may be spoken to. */
+  void listens() {
+    List<Message> early = held;
+    if (early != null) {
+      held = null;
+      early.forEach(pipes::push);
+      session.attach(this);
+    }
+  }
+
+  @Override
+  public Revision revision() {
+    return revision;
+  }
+
+  @Override
+  public Json capabilities() {
+    return capabilities;
+  }
+
+  @Override
+  public Json info() {
+    return info;
+  }
+
+  @Override
+  public void greeted(Greeting own) {
+    loop.execute(() -> greeting.complete(own));
+  }
+
+  @Override
+  public CompletableFuture<Message> asked(Message request) {
+    CompletableFuture<Message> answer = new CompletableFuture<>();
+    loop.execute(
+        () -> {
+          Json id = session.expectAnswer(answer);
+          push(request.withId(id));
+          answer.whenCompleteAsync(
+              (reply, cancelled) -> {
+                session.forgetQuestion(id);
+                if (cancelled != null) {
+                  push(Message.cancellation(id, "the server no longer needs an answer"));
+                }
+              },
+              loop);
+        });
+    return answer;
+  }
+
+  @Override
+  public void notified(Message notification) {
+    long cost = (long) notification.json().size() + COST_OF_A_TASK;
+    if (budget.tryTake(cost, Long.MAX_VALUE)) {
+      loop.execute(
+          () -> {
+            budget.release(cost);
+            push(notification);
+          });
+    }
+  }
+
+  @Override
+  public void push(Message message) {
+    if (held == null) {
+      pipes.push(message);
+    } else if (held.size() < MAX_HELD) {
+      held.add(message);
+    }
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,76 @@
+package io.mcpvisor.internal.cli;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import picocli.CommandLine;
+
+/** The end of each command's help. */
+final class Examples {
+  /** Each starts with the command that it is for. */
+  static final List<String> ALL =
+      List.of(
+          "serve --config examples/mcp.json",
+          "serve --background --port 4000",
+          "stop",
+          "status",
+          "status browser --json",
+          "open",
+          "restart browser",
+          "wait browser --timeout 2m",
+          "logs browser -f",
+          "events -f --json",
+          "doctor",
+          "doctor browser --config ~/.cursor/mcp.json",
+          "inspect files",
+          "inspect files/read_file",
+          "run files/list_directory --args '{\"path\": \".\"}'",
+          "wrap -- npx -y @playwright/mcp",
+          "wrap --max-memory 2GiB --restart-on 'Target closed' -- npx -y @playwright/mcp",
+          "proxy --tags web",
+          "proxy --url http://127.0.0.1:4000/mcp",
+          "check --config ~/.claude.json",
+          "import --dry-run",
+          "setup cursor",
+          "setup claude-code --proxy --dry-run",
+          "setup cursor --undo",
+          "mcp add files -- npx -y some-server",
+          "mcp add docs --url https://example.com/mcp",
+          "mcp list --tags web",
+          "mcp remove docs",
+          "mcp enable docs",
+          "mcp disable docs",
+          "preset create dev --filter 'web and not test'",
+          "preset url dev",
+          "service install --dry-run",
+          "service status",
+          "service uninstall",
+          "completion bash");
+
+  private static final List<String> FIRST_STEPS =
+      List.of("import", "serve --background", "setup cursor", "status");
+
+  private Examples() {}
+
+  static void addTo(CommandLine command) {
+    String name = command.getCommandSpec().qualifiedName();
+    List<String> own =
+        (command.getParent() == null ? FIRST_STEPS : ALL)
+            .stream()
+                .map(example -> "mcpvisor " + example)
+                .filter(example -> (example + " ").startsWith(name + " "))
+                .map(example -> "  " + example)
+                .toList();
+    List<String> footer = new ArrayList<>();
+    if (!own.isEmpty()) {
+      Collections.addAll(footer, "", "Examples:");
+      footer.addAll(own);
+    }
+    Collections.addAll(
+        footer,
+        "",
+        "Exit codes:",
+        "  0 fine, 1 a fault, 2 wrong usage or config, 3 no gateway running");
+    command.getCommandSpec().usageMessage().width(100).footer(footer.toArray(String[]::new));
+  }
+}

@@ -1,0 +1,205 @@
+package io.mcpvisor.internal.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.internal.config.Config;
+import io.mcpvisor.internal.config.ConfigException;
+import io.mcpvisor.internal.config.DotEnv;
+import io.mcpvisor.internal.config.TextFile;
+import io.mcpvisor.internal.home.Address;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.service.Job;
+import io.mcpvisor.internal.service.ServiceManager;
+import io.mcpvisor.internal.text.Text;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "install",
+    description = "Installs the service and starts it, with this shell's PATH and working folder.")
+final class InstallCommand implements Callable<Integer> {
+  /** Every service manager sets these. */
+  private static final Set<String> ALWAYS_SET =
+      Set.of(
+          "HOME", "USER", "LOGNAME", "SHELL", "USERPROFILE", "USERNAME", "APPDATA", "LOCALAPPDATA");
+
+  /** Remote servers cannot be reached without these, and no entry names them. */
+  private static final Pattern FOR_THE_NETWORK =
+      Pattern.compile("(?i)(https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE");
+
+  private static final Duration START = Duration.ofSeconds(10);
+
+  private final Terminal terminal;
+
+  @Mixin private ConfigOption file = new ConfigOption();
+  @Mixin private FilterOptions filter = new FilterOptions();
+  @Mixin private ServiceOptions options = new ServiceOptions();
+
+  @Option(
+      names = {"-P", "--port"},
+      paramLabel = "PORT",
+      description = "Default: the running gateway's, else 3050.")
+  private @Nullable Integer port;
+
+  @Option(
+      names = "--save-env",
+      description =
+          "Put the variables that the service would lack in an owner-only .env, without asking.")
+  private boolean saveEnv;
+
+  InstallCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() throws ConfigException, InterruptedException {
+    Config config = filter.apply(file.read(terminal));
+    ServiceManager manager = options.manager(terminal);
+    Job job =
+        new Job(Self.command(serveArguments(config)), environment(), Path.of("").toAbsolutePath());
+    offerToSave(config, job);
+    options.run(terminal, manager.withdraw());
+    Address byHand = terminal.runningGateway();
+    for (TextFile text : manager.describe(job)) {
+      if (options.dryRun) {
+        terminal.remark("Would write " + text.path() + ":");
+        terminal.quote(
+            text.text()
+                .replace("\r\n", "\n")
+                .replaceAll("(://)[^/@\\s]+@", "$1***@")
+                .stripTrailing());
+      } else {
+        text.write();
+      }
+    }
+    try {
+      options.run(terminal, manager.activate());
+    } catch (Exit failed) {
+      ServiceCommand.remove(manager);
+      throw failed;
+    }
+    if (!options.dryRun) {
+      takeOver(manager, byHand);
+    }
+    return Exit.FINE;
+  }
+
+  private List<String> serveArguments(Config config) {
+    List<String> words =
+        new ArrayList<>(
+            List.of(
+                "serve",
+                "--quiet",
+                "--config",
+                config.file().toAbsolutePath().normalize().toString()));
+    Address running = terminal.runningGateway();
+    if (port != null || running != null) {
+      words.add(
+          "--port=" + (port != null ? port : URI.create(requireNonNull(running).url()).getPort()));
+    }
+    words.addAll(filter.asArguments());
+    return words;
+  }
+
+  private Map<String, String> environment() {
+    Map<String, String> variables = Self.bearings(terminal);
+    terminal
+        .environment()
+        .forEach(
+            (name, value) -> {
+              if (FOR_THE_NETWORK.matcher(name).matches()) {
+                variables.put(name, value);
+              }
+            });
+    return variables;
+  }
+
+  private void offerToSave(Config config, Job job) throws ConfigException {
+    Map<String, String> lacking = new TreeMap<>(terminal.environment());
+    lacking.keySet().retainAll(config.variables());
+    lacking
+        .keySet()
+        .removeIf(name -> ALWAYS_SET.contains(name) || job.environment().containsKey(name));
+    if (lacking.isEmpty()) {
+      return;
+    }
+    Path dotEnv = DotEnv.beside(config.file());
+    terminal.remark(
+        "The config uses these variables of your shell, which the service would lack: "
+            + String.join(", ", lacking.keySet())
+            + ".");
+    if (!options.dryRun
+        && (saveEnv || confirms("Put them in " + dotEnv + ", which only you can read? [y/N] "))) {
+      DotEnv.append(dotEnv, lacking);
+      terminal.remark("Saved them in " + dotEnv + ".");
+    } else if (saveEnv) {
+      terminal.remark("Would save them in " + dotEnv + ".");
+    } else {
+      terminal.remark(
+          "To put them in "
+              + dotEnv
+              + ", which only you can read, run this command with --save-env.");
+    }
+  }
+
+  private boolean confirms(String question) {
+    if (!terminal.readsKeyboard()) {
+      return false;
+    }
+    terminal.err().print(Text.printable(question));
+    terminal.err().flush();
+    try {
+      return String.valueOf(
+              new BufferedReader(new InputStreamReader(terminal.in(), UTF_8)).readLine())
+          .strip()
+          .matches("(?i)y(es)?");
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** A gateway that was started by hand makes way only now, when the service is sure to follow. */
+  private void takeOver(ServiceManager manager, @Nullable Address byHand)
+      throws InterruptedException {
+    terminal.say("Installed " + manager.files().get(0) + ".");
+    if (byHand != null && byHand.equals(terminal.runningGateway())) {
+      Background.stop(terminal);
+    }
+    Json status;
+    try (Spinner waiting = terminal.spin("Waiting for the gateway")) {
+      long end = System.nanoTime() + START.toNanos();
+      while ((status = new ControlClient(terminal.home()).statusIfRunning()) == null
+          && System.nanoTime() < end) {
+        Thread.sleep(50);
+      }
+    }
+    if (status == null) {
+      terminal.remark(
+          "No gateway answers yet. If that stays so, the cause is in "
+              + terminal.home().log()
+              + ".");
+    } else {
+      terminal.say(
+          "Serving at "
+              + status.get("gateway").get("url").text()
+              + "; the log is "
+              + terminal.home().log());
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package io.mcpvisor.internal.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.mcpvisor.internal.process.CommandLookup;
+import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.text.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Runs the system's own programs. */
+final class Programs {
+  private static final int LONGEST_OUTPUT = 64 << 10;
+
+  /** How one ended, and what it printed. */
+  record Result(int code, String output) {}
+
+  private Programs() {}
+
+  /** Blocks. */
+  static Result run(Terminal terminal, List<String> command)
+      throws IOException, InterruptedException {
+    Process process = prepare(terminal, command).redirectErrorStream(true).start();
+    process.getOutputStream().close();
+    String output = outputOf(process);
+    return new Result(process.waitFor(), output);
+  }
+
+  /** Returns whether it has gone well so far. A browser that it starts may run for days. */
+  static boolean launch(Terminal terminal, List<String> command) throws InterruptedException {
+    try {
+      Process process =
+          prepare(terminal, command)
+              .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+              .redirectError(ProcessBuilder.Redirect.DISCARD)
+              .start();
+      process.getOutputStream().close();
+      return !process.waitFor(1, SECONDS) || process.exitValue() == 0;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  static String outputOf(Process process) throws IOException {
+    try (InputStream output = process.getInputStream()) {
+      return Text.printableLines(new String(output.readNBytes(LONGEST_OUTPUT), UTF_8)).strip();
+    }
+  }
+
+  private static ProcessBuilder prepare(Terminal terminal, List<String> command)
+      throws IOException {
+    List<String> words = new ArrayList<>(command);
+    try {
+      words.set(
+          0,
+          CommandLookup.find(command.get(0), terminal.environment(), Path.of("").toAbsolutePath())
+              .toString());
+    } catch (IOException e) {
+      throw new IOException(command.get(0) + " was not found", e);
+    }
+    return ProcessTrees.detached(words, terminal.environment());
+  }
+}

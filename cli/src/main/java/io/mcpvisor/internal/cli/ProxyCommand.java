@@ -1,0 +1,157 @@
+package io.mcpvisor.internal.cli;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.mcpvisor.internal.bridge.GatewayBridge;
+import io.mcpvisor.internal.config.UserFolders;
+import io.mcpvisor.internal.home.Address;
+import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.time.Daemons;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "proxy",
+    description =
+        "Lets a client that speaks only stdio use the gateway, and starts one if none runs.")
+final class ProxyCommand implements Callable<Integer> {
+  /** Another proxy may be starting one at the same moment. */
+  private static final Duration RIVAL_START = Duration.ofSeconds(15);
+
+  private final Terminal terminal;
+
+  @Option(
+      names = {"-u", "--url"},
+      paramLabel = "URL",
+      description = "Another gateway than this home's. It is never started.")
+  private @Nullable String url;
+
+  @Mixin private FilterOptions filter = new FilterOptions();
+  @Mixin private ConfigOption file = new ConfigOption();
+
+  @Option(
+      names = {"-P", "--port"},
+      paramLabel = "PORT",
+      description = "For a gateway that it starts.")
+  private @Nullable Integer port;
+
+  /** For a client whose revision has no sessions, so that it still has processes of its own. */
+  private final String session = UUID.randomUUID().toString();
+
+  ProxyCommand(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  @Override
+  public Integer call() throws InterruptedException {
+    filter.given();
+    OwnGateway own = url == null ? new OwnGateway() : null;
+    Endpoint.Remote gateway = own == null ? at(requireNonNull(url), Map.of()) : own.findOrStart();
+    return WrapCommand.serve(
+        terminal,
+        new GatewayBridge(gateway, own, terminal.environment(), terminal.out(), terminal.err())
+            .bridge());
+  }
+
+  private Endpoint.Remote at(String address, Map<String, String> headers) {
+    try {
+      URI given = Endpoint.Remote.parseUrl(address);
+      String query = requireNonNullElse(given.getRawQuery(), "");
+      String path = given.getRawPath().length() <= 1 ? "/mcp" : given.getRawPath();
+      Map<String, String> parameters = new HashMap<>(filter.given());
+      Path folder = Path.of("").toAbsolutePath();
+      // Desktop programs start in the root folder, which is nobody's project.
+      if (folder.getParent() != null && !query.matches("(.*&)?workspace=.*")) {
+        parameters.put("workspace", folder.toString());
+      }
+      Map<String, String> all = new HashMap<>(headers);
+      all.put("Mcpvisor-Session", session);
+      String base =
+          given.getScheme()
+              + "://"
+              + given.getRawAuthority()
+              + path
+              + (query.isEmpty() ? "" : "?" + query);
+      return new Endpoint.Remote(
+          URI.create(Urls.withQuery(base, parameters)), all, path.matches("/sse(/.*)?"), null);
+    } catch (IllegalArgumentException e) {
+      throw new Exit(Exit.USAGE, "--url is wrong. " + e.getMessage());
+    }
+  }
+
+  private final class OwnGateway implements GatewayBridge.Local {
+    /** So that it comes back as it was, if it was started by hand. */
+    private volatile @Nullable Address last;
+
+    Endpoint.Remote findOrStart() {
+      try {
+        if (find() == null) {
+          start();
+        }
+        return endpointOf(requireNonNull(last));
+      } catch (IOException e) {
+        throw new Exit(
+            Exit.NO_GATEWAY, "No gateway is running, and none could be started. " + Text.reason(e));
+      }
+    }
+
+    @Override
+    public Endpoint.@Nullable Remote find() {
+      Address running = terminal.runningGateway();
+      last = running == null ? last : running;
+      return running == null ? null : endpointOf(running);
+    }
+
+    @Override
+    public void start() throws IOException {
+      // In the home folder, since it serves every project and may outlive this one.
+      Path home = UserFolders.home(terminal.environment());
+      Process starter =
+          ProcessTrees.detached(Self.command(serveArguments()), terminal.environment())
+              .directory(Files.isDirectory(home) ? home.toFile() : null)
+              .redirectErrorStream(true)
+              .start();
+      starter.getOutputStream().close();
+      String output = Programs.outputOf(starter);
+      long end = System.nanoTime() + RIVAL_START.toNanos();
+      while (find() == null) {
+        if (!terminal.home().isTaken() || System.nanoTime() > end) {
+          throw new IOException(output);
+        }
+        Daemons.pause(20);
+      }
+    }
+
+    private List<String> serveArguments() {
+      Address before = last;
+      List<String> words = new ArrayList<>(List.of("serve", "--background"));
+      words.addAll(
+          before == null ? file.asArguments(terminal) : List.of("--config", before.config()));
+      Integer wanted = before == null ? port : Integer.valueOf(URI.create(before.url()).getPort());
+      if (wanted != null) {
+        words.add("--port=" + wanted);
+      }
+      return words;
+    }
+
+    private Endpoint.Remote endpointOf(Address gateway) {
+      return at(gateway.url(), Map.of("Authorization", "Bearer " + gateway.token()));
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package io.mcpvisor.internal.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.File;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** How another program starts this one. */
+final class Self {
+  private Self() {}
+
+  static List<String> command(List<String> arguments) {
+    String launcher = System.getProperty("mcpvisor.launcher");
+    Stream<String> program =
+        launcher != null
+            ? Stream.of(launcher)
+            : Stream.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-cp",
+                Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                    .map(entry -> Path.of(entry).toAbsolutePath().toString())
+                    .collect(joining(File.pathSeparator)),
+                Main.class.getName());
+    return Stream.concat(program, arguments.stream()).toList();
+  }
+
+  /** The variables with which it finds its home, Java and the servers' commands as it does here. */
+  static Map<String, String> bearings(Terminal terminal) {
+    Map<String, String> variables = new TreeMap<>(terminal.environment());
+    variables
+        .keySet()
+        .retainAll(
+            Set.of(
+                "PATH",
+                "Path",
+                "JAVA_HOME",
+                "MCPVISOR_HOME",
+                "MCPVISOR_JAVA_OPTS",
+                "XDG_CONFIG_HOME",
+                "XDG_STATE_HOME"));
+    variables.values().removeIf(String::isEmpty);
+    variables.computeIfPresent(
+        "MCPVISOR_HOME", (name, relative) -> terminal.home().folder().toString());
+    return variables;
+  }
+}

@@ -1,0 +1,9 @@
+_mcpvisor() {
+  local -a candidates
+  candidates=(${(f)"$(${~words[1]} completion "--word=$PREFIX" -- "${(@)words[2,CURRENT-1]}" 2>/dev/null)"})
+  (( $#candidates )) || { _files; return }
+  compadd -S '' -- ${(M)candidates:#*/}
+  compadd -- ${candidates:#*/}
+}
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+compdef _mcpvisor mcpvisor
