@@ -4,5 +4,7 @@ import globals from 'globals';
 export default [
   { ignores: ['**/target/'] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.node }, rules: { 'no-empty': ['error', { allowEmptyCatch: true }] } },
+  { rules: { 'no-empty': ['error', { allowEmptyCatch: true }] } },
+  { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
+  { files: ['**/dashboard/*.js', '**/dashboard.test.mjs'], languageOptions: { globals: globals.browser } },
 ];

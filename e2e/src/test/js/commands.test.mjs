@@ -2,13 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { LAUNCHER, Site, own, until } from './harness.mjs';
-
-function assertSays({ code, stdout, stderr }, expectedCode, pattern) {
-  assert.match(stderr, pattern);
-  assert.doesNotMatch(stderr, /Exception|\tat /);
-  assert.deepEqual([code, stdout], [expectedCode, '']);
-}
+import { LAUNCHER, Site, assertSays, own, until } from './harness.mjs';
 
 test('an outage is seen everywhere, with no secret in it, and restart ends it', async (t) => {
   const site = new Site(t);

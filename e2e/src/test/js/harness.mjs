@@ -8,6 +8,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as v2 from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Client as BareClient } from '../../../../gauntlet/client.mjs';
 import { eventually } from '../../../../gauntlet/rig.mjs';
@@ -34,18 +35,40 @@ export async function until(probe) {
 
 export const runs = (pid) => /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout.trim());
 
+/** The path of a system program. Without it the test is skipped, or fails where every suite must run. */
+export function needs(t, program) {
+  const found = spawnSync('sh', ['-c', 'command -v "$0"', program], { encoding: 'utf8' }).stdout.trim();
+  assert.ok(found || !process.env.REQUIRE_ALL_SUITES, `${program} is not on the PATH`);
+  if (!found) t.skip(`needs ${program} on the PATH`);
+  return found;
+}
+
+export function assertSays({ code, stdout, stderr }, expectedCode, pattern) {
+  assert.match(stderr, pattern);
+  assert.doesNotMatch(stderr, /Exception|\tat /);
+  assert.deepEqual([code, stdout], [expectedCode, '']);
+}
+
 export const texts = (result) => result.content.map((item) => item.text);
+
+export const jsonLines = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n').slice(0, -1).map((line) => JSON.parse(line)) : []);
 
 export class Site {
   dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'mcpvisor-')));
   home = this.file('home');
   config = this.file('mcp.json');
-  env = { ...process.env, MCPVISOR_HOME: this.home, HOME: this.dir, XDG_CONFIG_HOME: undefined, CODEX_HOME: undefined };
+  env = { ...process.env, MCPVISOR_HOME: this.home, HOME: this.dir, XDG_CONFIG_HOME: undefined, CODEX_HOME: undefined, BROWSER: undefined };
   #cleanUps = [];
 
   constructor(test) {
+    fs.mkdirSync(this.file('bin'));
+    fs.symlinkSync(LAUNCHER, this.file('bin/mcpvisor'));
+    this.env.PATH = `${this.file('bin')}:${process.env.PATH}`;
+    // No test's alert may reach the real desktop.
+    this.desktop = this.standIn('notify-send', 'osascript');
     test.after(async () => {
       for (const cleanUp of this.#cleanUps.reverse()) await cleanUp();
+      if (this.address && runs(this.address.pid)) await this.cli('stop');
       fs.rmSync(this.dir, { recursive: true, force: true });
       assert.doesNotMatch(this.stderr ?? '', /internal error|\tat /);
     });
@@ -53,6 +76,24 @@ export class Site {
 
   file(name) {
     return path.join(this.dir, name);
+  }
+
+  /** Puts programs on the PATH that only note their arguments. Returns a function that lists those calls. */
+  standIn(...programs) {
+    const calls = this.file(`${programs[0]}.calls`);
+    const script = `#!${process.execPath}\nrequire('fs').appendFileSync(${JSON.stringify(calls)}, JSON.stringify(process.argv.slice(2)) + '\\n');`;
+    programs.forEach((program) => fs.writeFileSync(this.file(`bin/${program}`), script, { mode: 0o755 }));
+    return () => jsonLines(calls);
+  }
+
+  write(mcpServers, rest = {}) {
+    fs.writeFileSync(this.config, JSON.stringify({ mcpServers, ...rest }));
+  }
+
+  /** What the gateway on this home has published, however it was started. */
+  get address() {
+    const file = path.join(this.home, 'gateway.json');
+    return fs.existsSync(file) ? JSON.parse(fs.readFileSync(file)) : undefined;
   }
 
   onEnd(cleanUp) {
@@ -75,7 +116,7 @@ export class Site {
 
   /** Starts the gateway, on the port that it had before if it ran before. */
   async serve(mcpServers, rest = {}) {
-    if (mcpServers) fs.writeFileSync(this.config, JSON.stringify({ mcpServers, ...rest }));
+    if (mcpServers) this.write(mcpServers, rest);
     return this.serveWith('--config', this.config, '--port', this.port ?? '0');
   }
 
@@ -104,17 +145,43 @@ export class Site {
   }
 
   cli(...args) {
+    return this.run(LAUNCHER, args);
+  }
+
+  /** Runs a line as someone would who pastes it into a shell. */
+  shell(line) {
+    return this.run('sh', ['-c', line]);
+  }
+
+  run(program, args) {
     return new Promise((resolve) => {
-      execFile(LAUNCHER, args, { env: this.env, cwd: this.dir }, (error, stdout, stderr) =>
-        resolve({ code: error?.code ?? 0, stdout, stderr }),
-      );
+      const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr });
+      execFile(program, args, { env: this.env, cwd: this.dir }, done).stdin.end();
     });
   }
 
+  async control(route) {
+    const { url, token } = this.address;
+    return (await fetch(`${url}/control/${route}`, { headers: { authorization: `Bearer ${token}` } })).json();
+  }
+
   async status(name) {
-    const { token } = JSON.parse(fs.readFileSync(path.join(this.home, 'gateway.json')));
-    const response = await fetch(this.url('/control/status'), { headers: { authorization: `Bearer ${token}` } });
-    return (await response.json()).servers.find((server) => server.name === name);
+    return (await this.control('status')).servers.find((server) => server.name === name);
+  }
+
+  /** What a stdio client is given to run one of our commands. */
+  stdio(args, cwd = this.dir) {
+    return { command: LAUNCHER, args, cwd, stderr: 'pipe', env: JSON.parse(JSON.stringify(this.env)) };
+  }
+
+  /** The official client, 1.x, over stdio. What it is told on stderr gathers in `stderrText`. */
+  async stdioClient(args, { cwd, ...options } = {}) {
+    const transport = new StdioClientTransport(this.stdio(args, cwd));
+    let said = '';
+    transport.stderr.on('data', (text) => (said += text));
+    this.onEnd(() => transport.close());
+    const client = await this.client({ ...options, transport });
+    return Object.defineProperty(client, 'stderrText', { get: () => said });
   }
 
   /** Kills a server, and returns when that process is dead. */
@@ -135,10 +202,10 @@ export class Site {
   }
 
   /** The official client, 2.x, pinned to 2026-07-28. */
-  async newClient({ route, capabilities = {}, prepare } = {}) {
+  async newClient({ route, capabilities = {}, prepare, transport } = {}) {
     const client = new v2.Client({ name: 'e2e', version: '2' }, { capabilities, versionNegotiation: { mode: { pin: '2026-07-28' } } });
     prepare?.(client);
-    await client.connect(new v2.StreamableHTTPClientTransport(new URL(this.url(route))));
+    await client.connect(transport ?? new v2.StreamableHTTPClientTransport(new URL(this.url(route))));
     this.onEnd(() => client.close());
     return client;
   }

@@ -14,12 +14,17 @@ while (HELD_WHILE && fs.existsSync(HELD_WHILE)) await sleep(20);
 const extraTools = JSON.parse(EXTRA_TOOLS);
 const state = { subscribed: [], level: null, cancelled: 0 };
 
+const heard = { told: [] };
+const ballast = [];
+
 const tools = {
   echo: ({ message }) => text(message),
   raw: (_, { line }) => text(line),
   env: () => text(JSON.stringify(process.env)),
   who: () => text(JSON.stringify({ pid: process.pid, cwd: process.cwd(), args: process.argv.slice(2) })),
   state: () => text(JSON.stringify(state)),
+  heard: () => text(JSON.stringify(heard)),
+  bloat: ({ bytes }) => text(ballast.push(Buffer.alloc(bytes, 1))),
   big: ({ bytes }) => text('x'.repeat(bytes)),
   give: ({ result }) => result,
   fail({ code, data }) {
@@ -67,15 +72,19 @@ const everythingElse = {
 for (const method of REFUSES.split(',')) delete everythingElse[method];
 
 serve({
-  initialize: () => ({
-    protocolVersion: REVISION,
-    capabilities: {
-      tools: { listChanged: true },
-      ...(NAME && { resources: { subscribe: true }, prompts: {}, completions: {}, logging: {}, tasks: { list: {} } }),
-    },
-    serverInfo: { name: 'stage', version: '1' },
-    instructions: NAME && `Be kind to ${NAME}.`,
-  }),
+  initialize(hello) {
+    heard.hello = hello;
+    return {
+      protocolVersion: REVISION,
+      capabilities: {
+        tools: { listChanged: true },
+        ...(NAME && { resources: { subscribe: true }, prompts: {}, completions: {}, logging: {}, tasks: { list: {} } }),
+      },
+      serverInfo: { name: 'stage', version: '1' },
+      instructions: NAME && `Be kind to ${NAME}.`,
+    };
+  },
+  'notifications/own': (params) => void heard.told.push(params),
   ping: () => ({}),
   'own/method': () => ({ served: true }),
   'notifications/cancelled': () => void state.cancelled++,
