@@ -131,6 +131,9 @@ test('wrap says why a server cannot start, and answers what was piped in before 
   piped.child.stdin.end();
   assert.equal((await piped.child.ended)[0], 0);
   assert.ok(!runs(JSON.parse((await replies)[1].result.content[0].text).pid));
+  fs.writeFileSync(site.file('requests'), JSON.stringify(rpc('tools/call', { name: 'big', arguments: { bytes: 1e6 } })));
+  const late = await site.shell(`mcpvisor wrap node '${own('stage').args[0]}' <requests | (sleep 4; wc -c)`);
+  assert.ok(Number(late.stdout) > 1e6, late.stdout);
 });
 
 test('proxies start one gateway between them, each with its own filter and workspace', async (t) => {
@@ -148,11 +151,12 @@ test('proxies start one gateway between them, each with its own filter and works
   await assert.rejects(call(web, 'code__who'), /Unknown tool/);
   await assert.rejects(site.stdioClient(proxy('--preset', 'none')), /no preset "none"/);
 
-  const { pid, url } = site.address;
+  const before = site.address;
+  const { pid } = before;
   process.kill(pid, 'SIGKILL');
   await until(() => !runs(pid));
   assert.match(texts(await call(web, 'web__who'))[1], /has restarted/);
-  assert.equal(site.address.url, url);
+  assert.deepEqual({ ...site.address, pid, token: before.token }, before);
   await Promise.all([all, web, modern].map((client) => client.close()));
   assert.equal((await site.cli('status')).code, 0);
   assertSays(await new Site(t).cli('proxy'), 3, /none could be started[^]*no config file yet/);

@@ -149,5 +149,5 @@ test('a write that is cut off leaves the file as it was', async (t) => {
   assert.equal((await child.ended)[0], 2);
   await until(() => /File too large.*unchanged/.test(child.stderrText));
   assert.equal(fs.readFileSync(site.config, 'utf8'), text);
-  assert.deepEqual(fs.readdirSync(site.dir).sort(), ['home', 'mcp.json']);
+  assert.deepEqual(fs.readdirSync(site.dir).sort(), ['bin', 'home', 'mcp.json']);
 });

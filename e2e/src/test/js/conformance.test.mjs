@@ -1,5 +1,6 @@
 // The protocol's own conformance suite: through /mcp/servers/NAME, and with the gateway as the client.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, test } from 'node:test';
@@ -64,5 +65,18 @@ describe('client scenarios', { skip }, () => {
         assertPassed(t, await run(new Site(t), 'client', '--command', command, '--scenario', name, '--spec-version', revision), 1);
       });
     }
+  }
+});
+
+describe('auth scenarios', { skip }, () => {
+  const command = `${process.execPath} ${path.join(ROOT, 'e2e/src/test/js/conformance-login.mjs')}`;
+  const listed = skip ? '' : spawnSync(NODE_22, [SUITE, 'list', '--client'], { encoding: 'utf8' }).stdout;
+  // Each on the newest revision that has it. Of the extensions, we have this one.
+  const scenarios = [...listed.matchAll(/(auth\/\S+) \[.*?(\d{4}-\d\d-\d\d)\]/g)].map(([, name, revision]) => [name, '--spec-version', revision]);
+  test('are all there', () => assert.equal(scenarios.length, 27));
+  for (const [name, ...flags] of [...scenarios, ['auth/scope-step-up', '--spec-version', '2025-11-25'], ['auth/client-credentials-basic']]) {
+    test(`${name} ${flags[1] ?? ''}`, async (t) => {
+      assertPassed(t, await run(new Site(t), 'client', '--command', command, '--scenario', name, '--timeout', '90000', ...flags), 1);
+    });
   }
 });

@@ -57,7 +57,11 @@ export class Site {
   dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'mcpvisor-')));
   home = this.file('home');
   config = this.file('mcp.json');
-  env = { ...process.env, MCPVISOR_HOME: this.home, HOME: this.dir, XDG_CONFIG_HOME: undefined, CODEX_HOME: undefined, BROWSER: undefined };
+  env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(MCPVISOR_(SHARED|TOKEN)|XDG_CONFIG_HOME|CODEX_HOME|BROWSER)$/.test(name))),
+    MCPVISOR_HOME: this.home,
+    HOME: this.dir,
+  };
   #cleanUps = [];
 
   constructor(test) {
@@ -158,6 +162,33 @@ export class Site {
       const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr });
       execFile(program, args, { env: this.env, cwd: this.dir }, done).stdin.end();
     });
+  }
+
+  /** Creates a client's token, and returns the header that carries it. */
+  async token(name, ...flags) {
+    const { stdout } = await this.cli('token', 'create', name, ...flags);
+    assert.match(stdout, /^\S+\n$/);
+    return { authorization: `Bearer ${stdout.trim()}` };
+  }
+
+  /** Logs in as someone with no browser on this machine: by pasting the address that one ends at. */
+  async login(...args) {
+    const login = this.spawn(LAUNCHER, ['login', '--no-browser', ...args]);
+    const closed = once(login, 'close');
+    await until(() => login.stdoutText.includes('\n') || login.exitCode !== null);
+    if (login.stdoutText.startsWith('http')) {
+      const { headers } = await fetch(login.stdoutText.trim(), { redirect: 'manual' });
+      login.stdin.write(`not this\n ${headers.get('location')}\r\n`);
+    }
+    return { code: (await closed)[0], stderr: login.stderrText };
+  }
+
+  /** Makes NAME.crt and NAME.key, for 127.0.0.1. */
+  async certificate(name) {
+    const made = await this.shell(
+      `openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout ${name}.key -out ${name}.crt`,
+    );
+    assert.equal(made.code, 0, made.stderr);
   }
 
   async control(route) {

@@ -78,7 +78,7 @@ test('eight agents share eight servers, and the browser crashes and cannot start
   const { restarts } = await site.status('browser');
   await until(async () => (await site.status('browser')).restarts > restarts);
   fs.rmSync(site.file('broken'));
-  assert.equal((await site.shell(status.stdout.match(/mcpvisor restart \w+/)?.[0] ?? 'mcpvisor restart browser')).code, 0);
+  assert.equal((await site.cli('restart', 'browser')).code, 0);
   assert.ok((await agents[1].call('browser__echo')).ok);
   assert.equal((await fetch(site.url('/health/ready'))).status, 200);
   await until(() => hook.taken.length > 1);
@@ -105,6 +105,8 @@ test("an alert reaches each channel with a server's words as data, and its incid
   assert.match((await until(() => site.desktop()[0])).at(-1), /\$\(touch pwned\).*‹!channel›/);
   assert.ok(!fs.existsSync(site.file('pwned')));
 
+  const saved = path.join(site.home, 'incidents.json');
+  await until(() => fs.existsSync(saved) && fs.readFileSync(saved, 'utf8').includes('exited'));
   await site.stop('SIGKILL');
   assert.match((await site.cli('events', 'bad')).stdout, /bad +starting -> failed: it exited with code 3[^]*bad +alert: MCP server "bad" is down/);
   await site.ready({ bad: own('stage') });

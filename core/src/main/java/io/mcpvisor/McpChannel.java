@@ -3,6 +3,7 @@ package io.mcpvisor;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.dispatch.Client;
 import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Outlet;
 import io.mcpvisor.internal.dispatch.Responder;
 import io.mcpvisor.internal.dispatch.Scopes;
@@ -22,7 +23,6 @@ import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.Revision;
 import java.time.Instant;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -125,7 +125,7 @@ public final class McpChannel implements AutoCloseable {
 
   private static Session newSession(Revision revision, Json capabilities) {
     return new Session(
-        new Ticket(new UUID(0, 0), Instant.now(), revision, capabilities),
+        Ticket.unsigned(Instant.now(), revision, capabilities, Holder.ANYONE),
         new Caller.History(),
         false);
   }

@@ -37,6 +37,9 @@ public final class Bridge {
   /** And this long before that, if the server is still starting. */
   private static final Duration LAST_START = Duration.ofSeconds(5);
 
+  /** And a slow reader this long to take the replies. */
+  private static final Duration LAST_READ = Duration.ofSeconds(30);
+
   private static final int MAX_BATCH = 1024;
 
   private final Pool pool;
@@ -73,8 +76,8 @@ public final class Bridge {
     return Settings.DEFAULTS.with(Setting.CALL_TIMEOUT, Setting.LONGEST);
   }
 
-  /** Blocks until the client has gone. */
-  public void serve(InputStream in) throws InterruptedException {
+  /** Blocks until the client and the server have gone. Returns whether all replies were written. */
+  public boolean serve(InputStream in) throws InterruptedException {
     CompletableFuture<Void> gone = new CompletableFuture<>();
     Daemons.start(
         "client stdout",
@@ -90,7 +93,8 @@ public final class Bridge {
           gone.complete(null);
         });
     gone.join();
-    pipes.awaitWritten(Duration.ofSeconds(1));
+    close();
+    return pipes.awaitWritten(LAST_READ);
   }
 
   /** Returns when no process of the server's is left. */

@@ -35,6 +35,7 @@ final class ClientPipes {
   // Guarded by this.
   private final Deque<Json> unwritten = new ArrayDeque<>();
   private long backlog;
+  private boolean broken;
 
   ClientPipes(OutputStream out, Settings limits, Memory memory) {
     this.out = new BufferedOutputStream(out);
@@ -75,7 +76,9 @@ final class ClientPipes {
         written();
       }
     } catch (IOException | InterruptedException e) {
-      // Nobody is left to tell.
+      synchronized (this) {
+        broken = true;
+      }
     }
   }
 
@@ -93,12 +96,13 @@ final class ClientPipes {
     }
   }
 
-  /** Gives a client that still reads a moment to take the rest. */
-  synchronized void awaitWritten(Duration limit) throws InterruptedException {
+  /** Returns whether the client has taken all that was for it, or is gone. */
+  synchronized boolean awaitWritten(Duration limit) throws InterruptedException {
     long end = System.nanoTime() + limit.toNanos();
-    while (!unwritten.isEmpty() && System.nanoTime() < end) {
+    while (!broken && !unwritten.isEmpty() && System.nanoTime() < end) {
       wait(10);
     }
+    return broken || unwritten.isEmpty();
   }
 
   private synchronized Json next() throws InterruptedException {

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.bridge;
 import io.mcpvisor.internal.catalog.Greeting;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Outlet;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.dispatch.Stateless;
@@ -19,7 +20,6 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +59,7 @@ final class Guest implements SoleClient, Outlet {
     Revision ofTheSession = stateless ? Revision.LATEST_STATEFUL : revision;
     this.session =
         new Session(
-            new Ticket(new UUID(0, 0), Instant.now(), ofTheSession, capabilities),
+            Ticket.unsigned(Instant.now(), ofTheSession, capabilities, Holder.ANYONE),
             new Caller.History(),
             false);
   }

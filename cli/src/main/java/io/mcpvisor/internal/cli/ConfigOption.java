@@ -7,6 +7,8 @@ import io.mcpvisor.internal.config.ConfigException;
 import io.mcpvisor.internal.config.ConfigReader;
 import io.mcpvisor.internal.config.Discovery;
 import io.mcpvisor.internal.home.Address;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.text.Spelling;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -86,9 +88,31 @@ final class ConfigOption {
     return ConfigReader.read(path, terminal.environment());
   }
 
+  static ServerDefinition serverOf(Config config, String name) {
+    List<String> names = config.servers().stream().map(ServerDefinition::name).toList();
+    if (!names.contains(name)) {
+      throw new Exit(
+          Exit.USAGE,
+          config.file()
+              + " has no server "
+              + Text.quoted(name)
+              + "."
+              + Spelling.hint(name, names)
+              + " It has: "
+              + Text.printable(String.join(", ", names))
+              + ".");
+    }
+    return config.servers().get(names.indexOf(name));
+  }
+
   /** Changes a file with no other mcpvisor command between its reading and its writing. */
   static void editing(Terminal terminal, Edit edit) throws ConfigException {
-    try (FileChannel turn = terminal.home().awaitTurnToEdit()) {
+    editing(terminal, false, edit);
+  }
+
+  /** A dry run needs no turn, and so leaves no trace in the home. */
+  static void editing(Terminal terminal, boolean dryRun, Edit edit) throws ConfigException {
+    try (FileChannel turn = dryRun ? null : terminal.home().awaitTurnToEdit()) {
       edit.run();
     } catch (IOException e) {
       throw new Exit(
@@ -103,6 +127,6 @@ final class ConfigOption {
 
   @FunctionalInterface
   interface Edit {
-    void run() throws ConfigException;
+    void run() throws ConfigException, IOException;
   }
 }

@@ -11,7 +11,6 @@ import io.mcpvisor.internal.doctor.Finding;
 import io.mcpvisor.internal.doctor.Trial;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.ServerDefinition;
-import io.mcpvisor.internal.text.Spelling;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -64,23 +63,8 @@ final class DoctorCommand implements Callable<Integer> {
   @Override
   public Integer call() throws ConfigException, InterruptedException {
     Config config = filter.apply(file.read(terminal));
-    List<String> names = config.servers().stream().map(ServerDefinition::name).toList();
-    if (name != null && !names.contains(name)) {
-      throw new Exit(
-          Exit.USAGE,
-          config.file()
-              + " has no server "
-              + Text.quoted(name)
-              + "."
-              + Spelling.hint(name, names)
-              + " It has: "
-              + Text.printable(String.join(", ", names))
-              + ".");
-    }
     List<ServerDefinition> servers =
-        config.servers().stream()
-            .filter(server -> name == null || server.name().equals(name))
-            .toList();
+        name == null ? config.servers() : List.of(ConfigOption.serverOf(config, name));
     Duration limit = Flags.timeout(timeout);
     Json running;
     Diagnosis gateway;
@@ -88,7 +72,9 @@ final class DoctorCommand implements Callable<Integer> {
     try (Spinner waiting = terminal.spin("Trying the servers")) {
       running = runningGateway();
       gateway = diagnoseGateway(config, running);
-      found = Trial.ofAll(servers, statesIn(running, config), limit, terminal.environment());
+      found =
+          Trial.ofAll(
+              servers, statesIn(running, config), limit, terminal.home(), terminal.environment());
     }
     if (json) {
       terminal.quote(
@@ -119,11 +105,11 @@ final class DoctorCommand implements Callable<Integer> {
     config.warnings().forEach(warning -> findings.add(Finding.warning("config", warning)));
     String summary = "runs at " + running.get("gateway").get("url").text();
     if (running.isMissing()) {
-      int wanted = requireNonNullElse(port, ServeCommand.portOf(config));
+      int wanted = requireNonNullElse(port, ListenOptions.portOf(config));
       summary = "is not running";
       try (ServerSocketChannel socket =
           ServerSocketChannel.open()
-              .bind(new InetSocketAddress(ServeCommand.hostOf(config), wanted))) {
+              .bind(new InetSocketAddress(ListenOptions.hostOf(config), wanted))) {
         summary += ", and port " + wanted + " is free";
       } catch (IOException | IllegalArgumentException e) {
         findings.add(

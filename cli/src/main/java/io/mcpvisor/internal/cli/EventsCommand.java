@@ -53,7 +53,7 @@ final class EventsCommand implements Callable<Integer> {
   }
 
   private boolean isWanted(Json event) {
-    return !event.isMissing() && (name == null || event.get("server").text().equals(name));
+    return event.has("server") && (name == null || event.get("server").text().equals(name));
   }
 
   private void print(Json event) {

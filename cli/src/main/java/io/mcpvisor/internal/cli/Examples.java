@@ -12,6 +12,13 @@ final class Examples {
       List.of(
           "serve --config examples/mcp.json",
           "serve --background --port 4000",
+          "serve --host 0.0.0.0 --require-auth --tls-cert cert.pem --tls-key key.pem",
+          "login docs",
+          "login docs --no-browser",
+          "logout docs",
+          "token create ci --servers files,git --rate-limit 600",
+          "token list",
+          "token revoke ci",
           "stop",
           "status",
           "status browser --json",

@@ -46,11 +46,7 @@ final class ImportCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws ConfigException {
-    if (dryRun) {
-      run();
-    } else {
-      ConfigOption.editing(terminal, this::run);
-    }
+    ConfigOption.editing(terminal, dryRun, this::run);
     return Exit.FINE;
   }
 

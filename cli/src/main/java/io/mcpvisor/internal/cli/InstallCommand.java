@@ -1,7 +1,6 @@
 package io.mcpvisor.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.config.Config;
 import io.mcpvisor.internal.config.ConfigException;
@@ -15,14 +14,11 @@ import io.mcpvisor.internal.text.Text;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -34,11 +30,6 @@ import picocli.CommandLine.Option;
     name = "install",
     description = "Installs the service and starts it, with this shell's PATH and working folder.")
 final class InstallCommand implements Callable<Integer> {
-  /** Every service manager sets these. */
-  private static final Set<String> ALWAYS_SET =
-      Set.of(
-          "HOME", "USER", "LOGNAME", "SHELL", "USERPROFILE", "USERNAME", "APPDATA", "LOCALAPPDATA");
-
   /** Remote servers cannot be reached without these, and no entry names them. */
   private static final Pattern FOR_THE_NETWORK =
       Pattern.compile("(?i)(https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE");
@@ -51,11 +42,7 @@ final class InstallCommand implements Callable<Integer> {
   @Mixin private FilterOptions filter = new FilterOptions();
   @Mixin private ServiceOptions options = new ServiceOptions();
 
-  @Option(
-      names = {"-P", "--port"},
-      paramLabel = "PORT",
-      description = "Default: the running gateway's, else 3050.")
-  private @Nullable Integer port;
+  @Mixin private ListenOptions listen = new ListenOptions();
 
   @Option(
       names = "--save-env",
@@ -71,8 +58,7 @@ final class InstallCommand implements Callable<Integer> {
   public Integer call() throws ConfigException, InterruptedException {
     Config config = filter.apply(file.read(terminal));
     ServiceManager manager = options.manager(terminal);
-    Job job =
-        new Job(Self.command(serveArguments(config)), environment(), Path.of("").toAbsolutePath());
+    Job job = job(config);
     offerToSave(config, job);
     options.run(terminal, manager.withdraw());
     Address byHand = terminal.runningGateway();
@@ -100,21 +86,26 @@ final class InstallCommand implements Callable<Integer> {
     return Exit.FINE;
   }
 
-  private List<String> serveArguments(Config config) {
-    List<String> words =
-        new ArrayList<>(
-            List.of(
-                "serve",
-                "--quiet",
-                "--config",
-                config.file().toAbsolutePath().normalize().toString()));
+  /**
+   * Unless it is told otherwise, it runs the gateway as that runs now: with its port, and its
+   * guards.
+   */
+  private Job job(Config config) {
     Address running = terminal.runningGateway();
-    if (port != null || running != null) {
-      words.add(
-          "--port=" + (port != null ? port : URI.create(requireNonNull(running).url()).getPort()));
-    }
-    words.addAll(filter.asArguments());
-    return words;
+    boolean isTold =
+        file.isGiven()
+            || !filter.asArguments().isEmpty()
+            || !listen.asArguments().isEmpty()
+            || !listen.portArgument().isEmpty();
+    List<String> words = new ArrayList<>(List.of("serve", "--quiet"));
+    Address model = isTold ? null : running;
+    words.addAll(
+        model != null ? model.arguments() : ServeCommand.arguments(config, filter, listen));
+    words.addAll(listen.portArgument());
+    return new Job(
+        Self.command(words),
+        environment(),
+        Path.of(model == null ? "" : model.folder()).toAbsolutePath());
   }
 
   private Map<String, String> environment() {
@@ -131,11 +122,7 @@ final class InstallCommand implements Callable<Integer> {
   }
 
   private void offerToSave(Config config, Job job) throws ConfigException {
-    Map<String, String> lacking = new TreeMap<>(terminal.environment());
-    lacking.keySet().retainAll(config.variables());
-    lacking
-        .keySet()
-        .removeIf(name -> ALWAYS_SET.contains(name) || job.environment().containsKey(name));
+    Map<String, String> lacking = Self.lacking(terminal, config, job.environment());
     if (lacking.isEmpty()) {
       return;
     }

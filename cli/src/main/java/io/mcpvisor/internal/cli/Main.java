@@ -46,6 +46,9 @@ public final class Main {
     all.put("doctor", () -> new DoctorCommand(terminal));
     all.put("inspect", () -> new InspectCommand(terminal));
     all.put("run", () -> new RunCommand(terminal));
+    all.put("login", () -> new LoginCommand(terminal));
+    all.put("logout", () -> new LogoutCommand(terminal));
+    all.put("token", () -> new TokenCommand(terminal));
     all.put("wrap", () -> WrapCommand.create(terminal));
     all.put("proxy", () -> new ProxyCommand(terminal));
     all.put("check", () -> new CheckCommand(terminal));

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.bridge.GatewayBridge;
-import io.mcpvisor.internal.config.UserFolders;
 import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.settings.Endpoint;
@@ -39,7 +38,8 @@ final class ProxyCommand implements Callable<Integer> {
   @Option(
       names = {"-u", "--url"},
       paramLabel = "URL",
-      description = "Another gateway than this home's. It is never started.")
+      description =
+          "Another gateway than this home's. It is never started. A token for it goes in MCPVISOR_TOKEN.")
   private @Nullable String url;
 
   @Mixin private FilterOptions filter = new FilterOptions();
@@ -62,7 +62,8 @@ final class ProxyCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     filter.given();
     OwnGateway own = url == null ? new OwnGateway() : null;
-    Endpoint.Remote gateway = own == null ? at(requireNonNull(url), Map.of()) : own.findOrStart();
+    Endpoint.Remote gateway =
+        own == null ? at(requireNonNull(url), terminal.authorization()) : own.findOrStart();
     return WrapCommand.serve(
         terminal,
         new GatewayBridge(gateway, own, terminal.environment(), terminal.out(), terminal.err())
@@ -104,7 +105,14 @@ final class ProxyCommand implements Callable<Integer> {
         if (find() == null) {
           start();
         }
-        return endpointOf(requireNonNull(last));
+        Address running = requireNonNull(last);
+        if (file.isGiven() && !file.asArguments(terminal).contains(running.config())) {
+          terminal.remark(
+              "Warning: the gateway that runs already serves "
+                  + running.config()
+                  + ", and not the file that --config names.");
+        }
+        return endpointOf(running);
       } catch (IOException e) {
         throw new Exit(
             Exit.NO_GATEWAY, "No gateway is running, and none could be started. " + Text.reason(e));
@@ -120,11 +128,9 @@ final class ProxyCommand implements Callable<Integer> {
 
     @Override
     public void start() throws IOException {
-      // In the home folder, since it serves every project and may outlive this one.
-      Path home = UserFolders.home(terminal.environment());
       Process starter =
           ProcessTrees.detached(Self.command(serveArguments()), terminal.environment())
-              .directory(Files.isDirectory(home) ? home.toFile() : null)
+              .directory(workingFolder().toFile())
               .redirectErrorStream(true)
               .start();
       starter.getOutputStream().close();
@@ -138,20 +144,31 @@ final class ProxyCommand implements Callable<Integer> {
       }
     }
 
+    /** Never ours: it serves every project, and a desktop program starts us in the root folder. */
+    private Path workingFolder() throws IOException {
+      Address before = last;
+      Path folder =
+          before != null
+              ? Path.of(before.folder())
+              : file.isGiven() ? file.path(terminal).toAbsolutePath().getParent() : null;
+      return folder != null && Files.isDirectory(folder) ? folder : terminal.home().workFolder();
+    }
+
     private List<String> serveArguments() {
       Address before = last;
       List<String> words = new ArrayList<>(List.of("serve", "--background"));
-      words.addAll(
-          before == null ? file.asArguments(terminal) : List.of("--config", before.config()));
-      Integer wanted = before == null ? port : Integer.valueOf(URI.create(before.url()).getPort());
-      if (wanted != null) {
-        words.add("--port=" + wanted);
+      words.addAll(before == null ? file.asArguments(terminal) : before.arguments());
+      if (before == null && port != null) {
+        words.add("--port=" + port);
       }
       return words;
     }
 
     private Endpoint.Remote endpointOf(Address gateway) {
-      return at(gateway.url(), Map.of("Authorization", "Bearer " + gateway.token()));
+      Map<String, String> own = terminal.authorization();
+      return at(
+          gateway.url(),
+          own.isEmpty() ? Map.of("Authorization", "Bearer " + gateway.token()) : own);
     }
   }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.mcpvisor.internal.config.ConfigReader;
 import io.mcpvisor.internal.gateway.Gateway;
+import io.mcpvisor.internal.gateway.Launch;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.wire.Message;
 import java.io.ByteArrayInputStream;
@@ -54,6 +55,7 @@ public final class Rehearsal {
             folder.resolve("mcp.json"),
             Json.object("mcpServers", Json.object("shell", server)).toString());
     Map<String, String> environment = new HashMap<>(Terminal.ofThisProcess().environment());
+    environment.keySet().removeIf(name -> name.startsWith("MCPVISOR_"));
     environment.put("MCPVISOR_HOME", folder.toString());
     PrintStream nowhere = new PrintStream(OutputStream.nullOutputStream(), true, UTF_8);
     Terminal terminal =
@@ -62,12 +64,14 @@ public final class Rehearsal {
     InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     try (Gateway gateway =
         Gateway.start(
-            ConfigReader.read(file, environment),
-            () -> ConfigReader.read(file, environment),
-            terminal.home(),
-            anyPort,
-            environment,
-            nowhere)) {
+            new Launch(
+                ConfigReader.read(file, environment),
+                () -> ConfigReader.read(file, environment),
+                terminal.home(),
+                anyPort,
+                List.of(),
+                environment,
+                nowhere))) {
       for (String method : METHODS) {
         post(gateway.url(), request(method));
       }

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mcpvisor.internal.config.Config;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,6 +13,11 @@ import java.util.stream.Stream;
 
 /** How another program starts this one. */
 final class Self {
+  /** Every service manager and every desktop sets these. */
+  private static final Set<String> ALWAYS_SET =
+      Set.of(
+          "HOME", "USER", "LOGNAME", "SHELL", "USERPROFILE", "USERNAME", "APPDATA", "LOCALAPPDATA");
+
   private Self() {}
 
   static List<String> command(List<String> arguments) {
@@ -29,6 +35,17 @@ final class Self {
     return Stream.concat(program, arguments.stream()).toList();
   }
 
+  /**
+   * The variables that a config takes from this shell, and that a gateway with only those given
+   * would lack.
+   */
+  static Map<String, String> lacking(Terminal terminal, Config config, Map<String, String> given) {
+    Map<String, String> lacking = new TreeMap<>(terminal.environment());
+    lacking.keySet().retainAll(config.variables());
+    lacking.keySet().removeIf(name -> ALWAYS_SET.contains(name) || given.containsKey(name));
+    return lacking;
+  }
+
   /** The variables with which it finds its home, Java and the servers' commands as it does here. */
   static Map<String, String> bearings(Terminal terminal) {
     Map<String, String> variables = new TreeMap<>(terminal.environment());
@@ -40,12 +57,15 @@ final class Self {
                 "Path",
                 "JAVA_HOME",
                 "MCPVISOR_HOME",
+                "MCPVISOR_SHARED",
                 "MCPVISOR_JAVA_OPTS",
                 "XDG_CONFIG_HOME",
                 "XDG_STATE_HOME"));
     variables.values().removeIf(String::isEmpty);
     variables.computeIfPresent(
         "MCPVISOR_HOME", (name, relative) -> terminal.home().folder().toString());
+    variables.computeIfPresent(
+        "MCPVISOR_SHARED", (name, relative) -> terminal.home().shared().toString());
     return variables;
   }
 }

@@ -2,26 +2,26 @@ package io.mcpvisor.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.mcpvisor.internal.config.Config;
 import io.mcpvisor.internal.config.ConfigException;
 import io.mcpvisor.internal.config.ConfigReader;
-import io.mcpvisor.internal.gateway.ConfigWatch;
 import io.mcpvisor.internal.gateway.Gateway;
+import io.mcpvisor.internal.gateway.Launch;
 import io.mcpvisor.internal.gateway.StartException;
 import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.home.Log;
-import io.mcpvisor.internal.text.Text;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -39,17 +39,7 @@ final class ServeCommand implements Callable<Integer> {
   @Mixin private ConfigOption file = new ConfigOption();
   @Mixin private FilterOptions filter = new FilterOptions();
 
-  @Option(
-      names = {"-P", "--port"},
-      paramLabel = "PORT",
-      description = "Default: 3050. With 0 the system picks one.")
-  private @Nullable Integer port;
-
-  @Option(
-      names = {"-H", "--host"},
-      paramLabel = "ADDRESS",
-      description = "A loopback address. Default: 127.0.0.1.")
-  private @Nullable String host;
+  @Mixin private ListenOptions listen = new ListenOptions();
 
   @Option(
       names = {"-d", "--background"},
@@ -76,7 +66,7 @@ final class ServeCommand implements Callable<Integer> {
       Address address = Background.start(terminal, words);
       terminal.say(
           "Serving at "
-              + address.url()
+              + address.publicUrl()
               + "/mcp (pid "
               + address.pid()
               + "); the log is "
@@ -95,33 +85,43 @@ final class ServeCommand implements Callable<Integer> {
   }
 
   private void serveUntilStopped() throws InterruptedException, ConfigException {
-    Config config = filter.apply(file.readToServe(terminal));
-    PrintStream console =
-        quiet ? new PrintStream(OutputStream.nullOutputStream(), false, UTF_8) : terminal.err();
-    ConfigWatch.Source source =
-        () -> filter.apply(ConfigReader.read(config.file(), terminal.environment()));
-    InetSocketAddress address =
-        address(requireNonNullElse(host, hostOf(config)), requireNonNullElse(port, portOf(config)));
+    Config config = listen.apply(filter.apply(file.readToServe(terminal)));
+    Map<String, String> inherited = new HashMap<>(terminal.environment());
+    inherited.remove(Terminal.TOKEN);
+    Launch launch =
+        new Launch(
+            config,
+            () ->
+                listen.apply(
+                    filter.apply(ConfigReader.read(config.file(), terminal.environment()))),
+            terminal.home(),
+            listen.address(config),
+            arguments(config, filter, listen),
+            inherited,
+            quiet
+                ? new PrintStream(OutputStream.nullOutputStream(), false, UTF_8)
+                : terminal.err());
     // The hook is in place before any server starts, and waits for the start to end.
     CompletableFuture<Gateway> started = new CompletableFuture<>();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(started), "mcpvisor shutdown"));
     try {
-      started.complete(
-          Gateway.start(config, source, terminal.home(), address, terminal.environment(), console));
+      started.complete(Gateway.start(launch));
     } catch (StartException e) {
-      throw new Exit(Exit.FAULT, e.getMessage());
+      throw new Exit(e.isWrongUsage() ? Exit.USAGE : Exit.FAULT, e.getMessage());
     } finally {
       started.cancel(false);
     }
     returnMemoryUntil(started.join().stopRequested());
   }
 
-  static String hostOf(Config config) {
-    return config.listen().getOrDefault("host", "127.0.0.1");
-  }
-
-  static int portOf(Config config) {
-    return Integer.parseInt(config.listen().getOrDefault("port", "" + Terminal.DEFAULT_PORT));
+  /** Those that start the same gateway from any folder, but for its port. */
+  static List<String> arguments(Config config, FilterOptions filter, ListenOptions listen) {
+    return Stream.of(
+            List.of("--config", config.file().toAbsolutePath().normalize().toString()),
+            filter.asArguments(),
+            listen.asArguments())
+        .flatMap(List::stream)
+        .toList();
   }
 
   /** The serial collector shrinks the heap only in a full collection, which no idle gateway has. */
@@ -144,20 +144,5 @@ final class ServeCommand implements Callable<Integer> {
       // A stop that was asked for is a success, which the JVM would report as 128 plus the signal.
       Runtime.getRuntime().halt(Exit.FINE);
     }
-  }
-
-  private static InetSocketAddress address(String host, int port) {
-    if (port < 0 || port > 65_535) {
-      throw new Exit(Exit.USAGE, "--port must be from 0 to 65535, not " + port + ".");
-    }
-    InetSocketAddress address = new InetSocketAddress(host, port);
-    if (address.isUnresolved() || !address.getAddress().isLoopbackAddress()) {
-      throw new Exit(
-          Exit.USAGE,
-          "Refusing to listen on "
-              + Text.quoted(host)
-              + ": it is not a loopback address, and with no authentication anyone who reaches it could run your tools. Use --host 127.0.0.1.");
-    }
-    return address;
   }
 }

@@ -83,7 +83,8 @@ record ServerRow(Json json) {
     return switch (state()) {
       case INVALID -> "no attempt; correct its entry, and it starts by itself";
       case NEEDS_AUTH ->
-          "no attempt; correct its credentials in the config, or try now: " + restart;
+          "no attempt; correct the credentials in its entry, or log in: "
+              + Text.command("login", name());
       case UNRESPONSIVE ->
           "replaced once no call can be keeping it busy, unless restarts are off; to do it now: "
               + restart;

@@ -65,7 +65,7 @@ final class ServiceCommand {
         Json.object("installed", installed)
             .with("active", active)
             .with("file", file.toString())
-            .with("url", Json.of(gateway == null ? null : gateway.url() + "/mcp"))
+            .with("url", Json.of(gateway == null ? null : gateway.publicUrl() + "/mcp"))
             .with("log", terminal.home().log().toString()),
         List.of(
             List.of(

@@ -7,10 +7,13 @@ import io.mcpvisor.internal.config.ClientSetup;
 import io.mcpvisor.internal.config.Config;
 import io.mcpvisor.internal.config.ConfigException;
 import io.mcpvisor.internal.config.Discovery;
+import io.mcpvisor.internal.config.DotEnv;
 import io.mcpvisor.internal.config.KnownClient;
 import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Spelling;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
@@ -22,6 +25,7 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -96,23 +100,45 @@ final class SetupCommand implements Callable<Integer> {
             .toAbsolutePath()
             .normalize();
     ConfigOption.Edit edit = undo ? () -> undo(client, target) : () -> point(client, target);
-    if (dryRun) {
-      edit.run();
-    } else {
-      ConfigOption.editing(terminal, edit);
-    }
+    ConfigOption.editing(terminal, dryRun, edit);
     return Exit.FINE;
   }
 
-  private void undo(KnownClient client, Path target) throws ConfigException {
-    boolean exact = new ClientSetup(client, target, terminal.environment()).undo(dryRun);
+  private void undo(KnownClient client, Path target) throws ConfigException, IOException {
+    ClientSetup setup = setupOf(client, target);
+    boolean exact = setup.undo(dryRun);
+    if (!dryRun) {
+      Files.delete(terminal.home().receipt(target).path());
+    }
     terminal.say(
         (dryRun ? "Would restore " : "Restored ")
             + target
-            + (exact ? "." : ", with the edits that were made to it since."));
+            + (exact
+                ? "."
+                : ", with the edits that were made to it since. The backup stays at "
+                    + setup.backup()
+                    + "."));
   }
 
-  private void point(KnownClient client, Path target) throws ConfigException {
+  private ClientSetup setupOf(KnownClient client, Path target) throws IOException {
+    return new ClientSetup(
+        client,
+        target,
+        ClientSetup.Receipt.fromJson(terminal.home().receipt(target).read()),
+        terminal.environment());
+  }
+
+  /** A running gateway may have been told to leave some out. */
+  private List<ServerDefinition> served(@Nullable Config config) {
+    Json status = config == null ? null : new ControlClient(terminal.home()).statusIfRunning();
+    Predicate<ServerDefinition> runs =
+        server ->
+            status == null
+                || ServerRow.all(status).stream().anyMatch(row -> row.name().equals(server.name()));
+    return config == null ? List.of() : config.servers().stream().filter(runs).toList();
+  }
+
+  private void point(KnownClient client, Path target) throws ConfigException, IOException {
     Config config =
         url == null && (file.isGiven() || Files.exists(file.path(terminal)))
             ? filter.apply(file.read(terminal))
@@ -125,16 +151,18 @@ final class SetupCommand implements Callable<Integer> {
               + " itself, so that file must keep its servers. Copy them with mcpvisor import, and serve that copy.");
     }
     boolean byProxy = proxy || !client.takesUrls();
-    ClientSetup setup = new ClientSetup(client, target, terminal.environment());
+    ClientSetup setup = setupOf(client, target);
     ClientSetup.Plan plan =
-        setup.plan(
-            byProxy ? proxyEntry(config) : urlEntry(config),
-            config == null ? List.of() : config.servers());
+        setup.plan(byProxy ? proxyEntry(config) : urlEntry(config), served(config));
     if (!dryRun) {
+      terminal.home().receipt(target).write(setup.receiptFor(plan).toJson());
       setup.apply(plan);
     }
     terminal.say((dryRun ? "Would add to " : "Added to ") + target + ":");
-    plan.entry().lines().forEach(line -> terminal.say("  " + line));
+    plan.entry()
+        .lines()
+        .forEach(
+            line -> terminal.say("  " + (token().isEmpty() ? line : line.replace(token(), "***"))));
     list(
         dryRun
             ? "Would take out, since the gateway runs them: "
@@ -145,7 +173,9 @@ final class SetupCommand implements Callable<Integer> {
     list(
         client.title() + " still runs these by itself: ",
         plan.kept(),
-        url == null ? " To move them, run mcpvisor import, and then this command again." : "");
+        url == null
+            ? " To move those that have no relative path, run mcpvisor import, and then this command again."
+            : "");
     if (!dryRun) {
       terminal.say(
           "The backup is "
@@ -156,6 +186,21 @@ final class SetupCommand implements Callable<Integer> {
               + (clientFile == null ? "" : " --file " + Text.argument(target.toString())));
       terminal.say("Restart " + client.title() + " for the change to take effect.");
     }
+    advise(config, byProxy);
+  }
+
+  /** Says what is still missing for the client to work. */
+  private void advise(@Nullable Config config, boolean byProxy) {
+    if (config != null
+        && byProxy
+        && !Self.lacking(terminal, config, Self.bearings(terminal)).isEmpty()) {
+      terminal.remark(
+          "A gateway that the client starts would lack these variables of your shell: "
+              + String.join(", ", Self.lacking(terminal, config, Self.bearings(terminal)).keySet())
+              + ". Put them in "
+              + DotEnv.beside(config.file())
+              + ".");
+    }
     if (config == null && url == null) {
       terminal.remark(
           "The gateway has no servers yet. To take those of your clients, run: mcpvisor import");
@@ -164,6 +209,16 @@ final class SetupCommand implements Callable<Integer> {
           "No gateway is running. Start one with: mcpvisor serve --background"
               + words(file.asArguments(terminal)));
     }
+    Address running = terminal.runningGateway();
+    boolean needsToken =
+        (config != null && config.gateway().get(Setting.REQUIRE_AUTH))
+            || (running != null && running.arguments().contains("--require-auth"));
+    if (needsToken && !byProxy && url == null && token().isEmpty()) {
+      terminal.remark(
+          "The gateway will refuse this client. Run this command again with a token in "
+              + Terminal.TOKEN
+              + ", or with --proxy.");
+    }
   }
 
   private Json urlEntry(@Nullable Config config) {
@@ -171,7 +226,8 @@ final class SetupCommand implements Callable<Integer> {
         url != null
             ? checked(url)
             : terminal.gatewayUrl(config == null ? null : config.listen().get("port")) + "/mcp";
-    return Json.object("url", Urls.withQuery(base, filter.given()));
+    return Json.object("url", Urls.withQuery(base, filter.given()))
+        .with("headers", terminal.authorization().isEmpty() ? null : terminal.authorization());
   }
 
   /**
@@ -189,14 +245,21 @@ final class SetupCommand implements Callable<Integer> {
     }
     if (url == null
         && running != null
-        && URI.create(running.url()).getPort() != Terminal.DEFAULT_PORT) {
-      arguments.add("--port=" + URI.create(running.url()).getPort());
+        && URI.create(running.publicUrl()).getPort() != Terminal.DEFAULT_PORT) {
+      arguments.add("--port=" + URI.create(running.publicUrl()).getPort());
     }
     arguments.addAll(filter.asArguments());
     List<String> command = Self.command(arguments);
     return Json.object("command", command.get(0))
         .with("args", command.subList(1, command.size()))
-        .with("env", Self.bearings(terminal));
+        .with(
+            "env",
+            Json.of(Self.bearings(terminal))
+                .with(Terminal.TOKEN, token().isEmpty() ? null : token()));
+  }
+
+  private String token() {
+    return terminal.environment().getOrDefault(Terminal.TOKEN, "").strip();
   }
 
   private void list(String lead, List<String> names, String cure) {

@@ -34,6 +34,9 @@ record Terminal(
     String interactive) {
   static final int DEFAULT_PORT = 3050;
 
+  /** The variable that holds a client's token, which an argument would show to other users. */
+  static final String TOKEN = "MCPVISOR_TOKEN";
+
   /** Behind this, the launcher keeps the user's value of each variable that it sets for the JVM. */
   private static final String OUTER = "MCPVISOR_OUTER_";
 
@@ -99,7 +102,7 @@ record Terminal(
   String gatewayUrl(@Nullable String configuredPort) {
     Address running = runningGateway();
     if (running != null) {
-      return running.url();
+      return running.publicUrl();
     }
     return "http://127.0.0.1:" + requireNonNullElse(configuredPort, DEFAULT_PORT);
   }
@@ -112,8 +115,18 @@ record Terminal(
     }
   }
 
+  /** The header for the token in {@link #TOKEN}; none if that is not set. */
+  Map<String, String> authorization() {
+    String token = environment.getOrDefault(TOKEN, "").strip();
+    if (!token.matches("[!-~]*")) {
+      throw new Exit(
+          Exit.USAGE, TOKEN + " must hold a token alone, as mcpvisor token create prints it.");
+    }
+    return token.isEmpty() ? Map.of() : Map.of("Authorization", "Bearer " + token);
+  }
+
   Home home() {
-    return new Home(UserFolders.state(environment));
+    return new Home(UserFolders.state(environment), UserFolders.shared(environment));
   }
 
   private boolean isFancy(String descriptor) {

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.cli;
 import io.mcpvisor.Scope;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.OAuthClient;
 import io.mcpvisor.internal.settings.Replay;
 import io.mcpvisor.internal.settings.Secrets;
 import io.mcpvisor.internal.settings.ServerDefinition;
@@ -36,7 +37,8 @@ final class Understanding {
           json.with("type", remote.sseFirst() ? "sse" : "http")
               .with("url", secrets.mask(remote.url().toString()))
               .with("headers", masked(remote.headers(), secrets))
-              .with("caFile", remote.caFile() == null ? null : remote.caFile().toString());
+              .with("caFile", remote.caFile() == null ? null : remote.caFile().toString())
+              .with("oauth", written(remote.oauth()));
     } else if (server.endpoint() instanceof Endpoint.Invalid invalid) {
       json = json.with("problem", invalid.problem());
     }
@@ -52,6 +54,28 @@ final class Understanding {
     Map<String, String> masked = new TreeMap<>(values);
     masked.replaceAll(secrets::mask);
     return masked.isEmpty() ? null : masked;
+  }
+
+  private static @Nullable Map<String, String> written(OAuthClient client) {
+    Map<String, String> parts =
+        new TreeMap<>(
+            Map.of(
+                "clientId",
+                client.id(),
+                "clientSecret",
+                client.secret().isEmpty() ? "" : "***",
+                "clientMetadataUrl",
+                client.metadataUrl(),
+                "scopes",
+                String.join(" ", client.scopes()),
+                "redirectUri",
+                client.redirectUri(),
+                "issuer",
+                client.issuer(),
+                "grant",
+                client.actsAlone() ? "client_credentials" : ""));
+    parts.values().removeIf(String::isEmpty);
+    return parts.isEmpty() ? null : parts;
   }
 
   private static Object written(Object value) {

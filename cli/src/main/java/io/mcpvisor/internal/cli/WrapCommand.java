@@ -126,7 +126,11 @@ final class WrapCommand implements Callable<Integer> {
       terminal.remark(
           "This command is for an MCP client to run, and now waits for one on stdin. Ctrl-C ends it.");
     }
-    bridge.serve(terminal.in());
+    if (!bridge.serve(terminal.in())) {
+      throw new Exit(
+          Exit.FAULT,
+          "The client closed stdin and did not read its last replies, which are cut off.");
+    }
     return Exit.FINE;
   }
 
@@ -163,7 +167,7 @@ final class WrapCommand implements Callable<Integer> {
       case PATTERNS -> "REGEX";
       case NAMES, REPLAY -> "A,B";
       case TEXTS -> "TOOL=TEXT";
-      case TEXT, SCOPE -> "TEXT";
+      case TEXT, SCOPE, PATH, PATHS -> "TEXT";
     };
   }
 

@@ -6,7 +6,9 @@ import io.mcpvisor.Scope;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.Listing;
+import io.mcpvisor.internal.home.Home;
 import io.mcpvisor.internal.link.Link;
+import io.mcpvisor.internal.oauth.Logins;
 import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.pool.Roots;
@@ -58,8 +60,10 @@ public final class Trial implements Observer {
       List<ServerDefinition> servers,
       Map<String, ServerState> inGateway,
       Duration limit,
+      Home home,
       Map<String, String> environment) {
-    Pool pool = new Pool(Settings.DEFAULTS, environment);
+    Logins logins = new Logins(home, (server, warning) -> {});
+    Pool pool = new Pool(Settings.DEFAULTS, environment, logins::inFrontOf);
     ExecutorService threads =
         Executors.newFixedThreadPool(AT_ONCE, task -> Daemons.create("trial", task));
     try {
@@ -77,6 +81,7 @@ public final class Trial implements Observer {
       return trials.stream().map(CompletableFuture::join).toList();
     } finally {
       threads.shutdown();
+      logins.close();
       pool.close("the trial is over");
     }
   }
@@ -123,7 +128,13 @@ public final class Trial implements Observer {
   private synchronized Diagnosis diagnose(Status status, Catalog catalog, Duration took) {
     List<Finding> findings = new ArrayList<>();
     Status.Failure failure = status.lastFailure();
-    if (failure != null) {
+    if (status.state() == ServerState.NEEDS_AUTH) {
+      findings.add(
+          Finding.fault(
+              "needs-auth",
+              "It wants credentials. Correct those in its entry, or run: "
+                  + Text.command("login", status.name())));
+    } else if (failure != null) {
       findings.add(Symptoms.of(failure.cause()));
     } else if (took.compareTo(SLOW) > 0) {
       findings.add(

@@ -1,6 +1,8 @@
 package io.mcpvisor.internal.config;
 
+import io.mcpvisor.Scope;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
@@ -8,24 +10,48 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Points one client's config at the gateway, and takes that back. */
 public final class ClientSetup {
   /** The name of the gateway's entry. */
   private static final String NAME = "mcpvisor";
 
-  /** Our entry in a file that is not JSON, where it is added as lines at the end. */
-  private static final Pattern OUR_LINES =
+  /** Our entry in TOML, with any table under it, up to its last line that is no comment. */
+  private static final Pattern OUR_TABLES =
       Pattern.compile(
-          "(?m)(?:^\\R)?^(?:\\[mcp_servers\\.mcpvisor]\\R(?:[^\\[#\\r\\n].*\\R?)*+"
-              + "|- insert:\\R {4}- id: \"mcp-mcpvisor\"\\R(?: {6}.*\\R?)*+)");
+          "(?m)(?:^\\R)?^[ \\t]*\\[mcp_servers\\.mcpvisor[.\\]].*\\R?(?:(?:[ \\t]*(?:#.*)?\\R)*+[ \\t]*[^\\[#\\s].*\\R?)*+");
+
+  /** The same in YAML. */
+  private static final Pattern OUR_ITEM =
+      Pattern.compile(
+          "(?m)(?:^\\R)?^- insert:\\R {4}- id: \"mcp-mcpvisor\"\\R(?:(?:[ \\t]*(?:#.*)?\\R)*+ {6}.*\\R?)*+");
+
+  /**
+   * What must be remembered to take a setup back.
+   *
+   * @param digest of the text that was written, to tell whether it has been edited since
+   */
+  public record Receipt(boolean fileExisted, List<String> moved, String digest) {
+    public Json toJson() {
+      return Json.object("fileExisted", fileExisted).with("moved", moved).with("sha256", digest);
+    }
+
+    /** Null for a missing one. */
+    public static @Nullable Receipt fromJson(Json json) {
+      return json.isMissing()
+          ? null
+          : new Receipt(
+              json.get("fileExisted").isTrue(),
+              json.get("moved").items().stream().map(Json::text).toList(),
+              json.get("sha256").text());
+    }
+  }
 
   /**
    * What setting up would do.
@@ -45,15 +71,19 @@ public final class ClientSetup {
 
   private final KnownClient client;
   private final Path file;
+  private final @Nullable Receipt earlier;
   private final Map<String, String> environment;
 
-  public ClientSetup(KnownClient client, Path file, Map<String, String> environment) {
+  /** {@code earlier} is that of the setup which is in force, if one is. */
+  public ClientSetup(
+      KnownClient client, Path file, @Nullable Receipt earlier, Map<String, String> environment) {
+    this.earlier = earlier;
     this.client = client;
     this.file = file;
     this.environment = environment;
   }
 
-  /** The file as it was before the first setup. An empty one stands for no file. */
+  /** The file as it is without the setup. */
   public Path backup() {
     return file.resolveSibling(file.getFileName() + ".before-mcpvisor");
   }
@@ -66,14 +96,14 @@ public final class ClientSetup {
    */
   public Plan plan(Json gateway, List<ServerDefinition> served) throws ConfigException {
     TextFile now = TextFile.readOrEmpty(file);
-    TextFile before = Files.exists(backup()) && entries(now).containsKey(NAME) ? undone(now) : now;
+    TextFile before = earlier == null ? now : undone(now, earlier);
     List<String> same = new ArrayList<>();
     List<String> kept = new ArrayList<>();
     ConfigReader reader = new ConfigReader(file, environment);
     entries(before)
         .forEach(
             (name, entry) -> {
-              ServerDefinition own = reader.define(name, entry);
+              ServerDefinition own = reader.define(name, reader.perProject(entry));
               if (!name.equals(NAME) && !own.settings().get(Setting.DISABLED)) {
                 (served.stream().anyMatch(other -> standsInFor(other, own)) ? same : kept)
                     .add(name);
@@ -91,31 +121,40 @@ public final class ClientSetup {
     return new Plan(before, appended(before, lines), lines.stripTrailing(), List.of(), same, kept);
   }
 
+  /** To be kept before the plan is applied. */
+  public Receipt receiptFor(Plan plan) {
+    boolean existed =
+        earlier == null ? Files.exists(file) : earlier.fileExisted || !plan.before.text().isEmpty();
+    return new Receipt(existed, plan.moved, Text.sha256(plan.after.text()));
+  }
+
   public void apply(Plan plan) throws ConfigException {
     plan.before.at(backup()).write();
     plan.after.write();
   }
 
   /**
-   * Restores the backup. If the file has been edited since, it takes back only our change.
+   * Restores the backup. If the file has been edited since, it takes back only our change, and
+   * leaves the backup, which has the comments of the entries that come back.
    *
    * @return whether the file is as it was, byte for byte
    */
   public boolean undo(boolean dryRun) throws ConfigException {
-    if (!Files.exists(backup())) {
-      throw new ConfigException(
-          "There is nothing to undo: " + file + " has no backup from mcpvisor setup beside it.");
+    if (earlier == null) {
+      throw new ConfigException("There is nothing to undo, since " + file + " has not been set up.");
     }
-    TextFile restored = undone(TextFile.readOrEmpty(file));
+    TextFile restored = undone(TextFile.readOrEmpty(file), earlier);
     boolean exact = restored.text().equals(TextFile.readOrEmpty(backup()).text());
+    if (dryRun) {
+      return exact;
+    }
+    restored.write();
     try {
-      if (!dryRun && restored.text().isEmpty()) {
-        Files.deleteIfExists(file);
-      } else if (!dryRun) {
-        restored.write();
+      if (exact && !earlier.fileExisted && restored.text().isEmpty()) {
+        Files.delete(file);
       }
-      if (!dryRun) {
-        Files.delete(backup());
+      if (exact) {
+        Files.deleteIfExists(backup());
       }
     } catch (IOException e) {
       throw new ConfigException("Cannot delete " + Text.reason(e) + ". Check the permissions.");
@@ -123,25 +162,24 @@ public final class ClientSetup {
     return exact;
   }
 
-  private TextFile undone(TextFile now) throws ConfigException {
+  private TextFile undone(TextFile now, Receipt receipt) throws ConfigException {
     TextFile saved = TextFile.readOrEmpty(backup()).at(file);
-    if (!isJson()) {
-      String rest = OUR_LINES.matcher(now.text()).replaceFirst("");
-      return rest.strip().equals(saved.text().strip()) ? saved : now.with(rest);
-    }
-    Map<String, Node> current = new HashMap<>(servers(json(now)));
-    Node ours = current.remove(NAME);
-    Map<String, Node> missing = new LinkedHashMap<>(servers(json(saved)));
-    missing.keySet().removeAll(current.keySet());
-    List<String> moved = missing.keySet().stream().filter(name -> !name.equals(NAME)).toList();
-    if (now.text().isBlank()
-        || (ours != null && pointed(saved, ours.toJson(), moved).text().equals(now.text()))) {
+    if (Files.exists(backup())
+        && (now.text().isBlank() || Text.sha256(now.text()).equals(receipt.digest))) {
       return saved;
+    } else if (!isJson()) {
+      return now.with(
+          (Syntax.Format.of(file) == Syntax.Format.TOML ? OUR_TABLES : OUR_ITEM)
+              .matcher(now.text())
+              .replaceAll(""));
     }
     JsonEdit edit = json(now);
     edit = edit.remove(keysOf(edit, NAME));
-    for (Map.Entry<String, Node> entry : missing.entrySet()) {
-      edit = edit.put(keysOf(edit, entry.getKey()), entry.getValue().toJson());
+    for (Map.Entry<String, Node> entry : servers(json(saved)).entrySet()) {
+      String name = entry.getKey();
+      if ((receipt.moved.contains(name) || name.equals(NAME)) && !servers(edit).containsKey(name)) {
+        edit = edit.put(keysOf(edit, name), entry.getValue().toJson());
+      }
     }
     return edit.file();
   }
@@ -176,7 +214,14 @@ public final class ClientSetup {
 
   /** Whether the client would lose nothing, and be allowed nothing new. */
   private static boolean standsInFor(ServerDefinition served, ServerDefinition own) {
+    // A relative path means the client's folder there, and the gateway's here.
+    boolean isRelative =
+        own.endpoint() instanceof Endpoint.Command command
+            && (command.cwd() == null || !command.cwd().isAbsolute())
+            && Stream.concat(Stream.of(command.program()), command.args().stream())
+                .anyMatch(word -> word.matches("(.*=)?\\.\\.?([/\\\\].*)?"));
     return served.endpoint().equals(own.endpoint())
+        && !(isRelative && served.scope() == Scope.SHARED)
         && !served.settings().get(Setting.DISABLED)
         && Stream.of(Setting.ENABLED_TOOLS, Setting.DISABLED_TOOLS)
             .allMatch(list -> served.settings().get(list).equals(own.settings().get(list)));

@@ -28,6 +28,11 @@ public record Config(
     Set<String> variables,
     List<String> warnings) {
 
+  public Config withGateway(Settings other) {
+    return new Config(
+        file, dialect, servers, other, alerting, presets, listen, sources, variables, warnings);
+  }
+
   public Config withServers(List<ServerDefinition> others) {
     return new Config(
         file, dialect, others, gateway, alerting, presets, listen, sources, variables, warnings);

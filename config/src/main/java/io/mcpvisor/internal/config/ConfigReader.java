@@ -105,9 +105,24 @@ public final class ConfigReader {
     return new EntryReader(newVariables(), warnings::add).read(name, entry);
   }
 
+  /**
+   * In a user's own file, an entry that names the workspace means each project's, and not our
+   * folder.
+   */
+  Node perProject(Node entry) {
+    if (entry.get("scope") != null
+        || newVariables().projectOfTheFile().isPresent()
+        || !entry.toJson().toString().contains("${workspaceFolder")) {
+      return entry;
+    }
+    Map<String, Node> scoped = new LinkedHashMap<>(entry.membersOrNone());
+    scoped.put("scope", entry.asText("workspace"));
+    return entry.asObject(scoped);
+  }
+
   /** An entry with our keys alone, and with the files that it names still found from elsewhere. */
   Node portable(Node entry) {
-    Map<String, Node> kept = new LinkedHashMap<>(entry.membersOrNone());
+    Map<String, Node> kept = new LinkedHashMap<>(perProject(entry).membersOrNone());
     kept.keySet().retainAll(EntryReader.KEYS);
     UnaryOperator<String> absolute =
         path -> path.matches("[~$/\\\\].*|.:.*") ? path : folder + File.separator + path;

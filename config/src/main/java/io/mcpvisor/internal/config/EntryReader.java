@@ -29,7 +29,7 @@ final class EntryReader {
   static final List<String> KEYS =
       Stream.of(
               IDENTITY,
-              List.of("type", "transport", "caFile", "timeout", "enabled"),
+              List.of("type", "transport", "caFile", "oauth", "auth", "timeout", "enabled"),
               Setting.OF_A_SERVER.stream().map(Setting::name).toList())
           .flatMap(List::stream)
           .toList();

@@ -116,7 +116,7 @@ public enum KnownClient {
     boolean remote = entry.has("url");
     return switch (this) {
       case CLAUDE_CODE, VSCODE -> entry.with("type", remote ? "http" : "stdio");
-      case GEMINI -> entry.with("type", remote ? "http" : null);
+      case GEMINI -> entry.with("httpUrl", entry.get("url")).without("url");
       case CLINE -> entry.with("type", remote ? "streamableHttp" : null);
       case WINDSURF -> entry.with("serverUrl", entry.get("url")).without("url");
       case OPENCODE -> ConfigEditor.forOpenCode(entry);

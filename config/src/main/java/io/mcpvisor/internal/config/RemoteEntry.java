@@ -43,7 +43,8 @@ final class RemoteEntry {
         parse(url),
         headers(entry.get("headers")),
         type(entry).equals("sse"),
-        variables.path(entry.get("caFile")));
+        variables.path(entry.get("caFile")),
+        new OAuthEntry(variables).read(entry));
   }
 
   URI parse(Node node) throws ConfigException {

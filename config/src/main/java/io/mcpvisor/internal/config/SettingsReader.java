@@ -95,6 +95,8 @@ final class SettingsReader {
           case SCOPE -> scope(node);
           case NAMES -> names(node);
           case PATTERNS -> patterns(node);
+          case PATH -> Optional.of(variables.absolutePath(node));
+          case PATHS -> paths(node);
           case MEMORY ->
               amount(
                   node,
@@ -205,13 +207,21 @@ final class SettingsReader {
   }
 
   /** A list, or one string with commas. */
-  private List<String> names(Node node) throws ConfigException {
+  List<String> names(Node node) throws ConfigException {
     List<String> names = new ArrayList<>();
     for (Node name : node.text() != null ? List.of(node) : node.list("[\"a\", \"b\"]")) {
       Collections.addAll(
           names, variables.expand(name, "\"a\"").split(node.text() != null ? "," : "\n", -1));
     }
     return names.stream().map(String::strip).filter(name -> !name.isEmpty()).toList();
+  }
+
+  private List<String> paths(Node node) throws ConfigException {
+    List<String> paths = new ArrayList<>();
+    for (Node each : node.text() != null ? List.of(node) : node.list("[\"~/projects\"]")) {
+      paths.add(variables.absolutePath(each));
+    }
+    return List.copyOf(paths);
   }
 
   /** A list, or one string. Nothing in them expands, since {@code $} has its own meaning there. */

@@ -9,18 +9,7 @@ import java.util.function.Consumer;
 final class UnknownKeys {
   /** Other tools' keys that are close enough to one of ours to be taken for a slip. */
   private static final Set<String> OF_OTHER_TOOLS =
-      Set.of(
-          "dev",
-          "trust",
-          "source",
-          "id",
-          "oauth",
-          "auth",
-          "tools",
-          "name",
-          "timeoutMs",
-          "envs",
-          "uri");
+      Set.of("dev", "trust", "source", "id", "tools", "name", "timeoutMs", "envs", "uri");
 
   private UnknownKeys() {}
 

@@ -17,6 +17,11 @@ public final class UserFolders {
     return folder(environment, "LOCALAPPDATA", "XDG_STATE_HOME", ".local/state");
   }
 
+  /** Where the credentials are, which replicas have in common. */
+  public static Path shared(Map<String, String> environment) {
+    return requireNonNullElse(variable(environment, "MCPVISOR_SHARED"), state(environment));
+  }
+
   /** The file that is read when none is named. */
   public static Path configFile(Map<String, String> environment) {
     return folder(environment, "APPDATA", "XDG_CONFIG_HOME", ".config").resolve("mcp.json");

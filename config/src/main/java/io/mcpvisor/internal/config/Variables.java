@@ -107,6 +107,15 @@ final class Variables {
     }
   }
 
+  /** A relative one counts from the config's folder. */
+  String absolutePath(Node node) throws ConfigException {
+    Path path = path(node);
+    if (path == null) {
+      throw node.wrong("is empty. Give a path, or leave it out.");
+    }
+    return folder.resolve(path).toAbsolutePath().normalize().toString();
+  }
+
   /** The variables in the file that a value names. */
   Map<String, String> readFile(@Nullable Node envFile, Consumer<String> warnings)
       throws ConfigException {

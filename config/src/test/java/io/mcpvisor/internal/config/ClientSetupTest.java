@@ -3,6 +3,7 @@ package io.mcpvisor.internal.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.mcpvisor.Scope;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
@@ -11,9 +12,9 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,6 +28,7 @@ class ClientSetupTest {
           .with("env", Json.object("PATH", "/a b"));
 
   @TempDir Path home;
+  private ClientSetup.Receipt receipt;
 
   private Map<String, String> environment() {
     return Map.of("HOME", home.toString());
@@ -34,9 +36,11 @@ class ClientSetupTest {
 
   private ClientSetup point(KnownClient client, Json entry, ServerDefinition... served)
       throws ConfigException {
-    ClientSetup setup = new ClientSetup(client, client.file(environment()), environment());
-    setup.apply(setup.plan(entry, List.of(served)));
-    return setup;
+    ClientSetup setup = new ClientSetup(client, client.file(environment()), receipt, environment());
+    ClientSetup.Plan plan = setup.plan(entry, List.of(served));
+    receipt = ClientSetup.Receipt.fromJson(setup.receiptFor(plan).toJson());
+    setup.apply(plan);
+    return new ClientSetup(client, client.file(environment()), receipt, environment());
   }
 
   private Path write(KnownClient client, String text) throws IOException {
@@ -111,9 +115,13 @@ class ClientSetupTest {
     Path file = write(KnownClient.CODEX, original);
     ClientSetup setup = point(KnownClient.CODEX, BY_PROXY);
     assertThat(setup.plan(BY_URL, List.of(served("a"))).doubled()).containsExactly("same");
-    Files.writeString(file, "\r\n[later]\r\nx = 1\r\n", StandardOpenOption.APPEND);
+    Files.writeString(
+        file,
+        Files.readString(file).replace("args =", "# why\r\n\r\nargs =")
+            + "\r\n[mcp_servers.mcpvisor.tools.a]\r\ny = 1\r\n\r\n# mine\r\n[later]\r\nx = 1\r\n");
     setup.undo(false);
-    assertThat(Files.readString(file)).isEqualTo(original + "\r\n\r\n[later]\r\nx = 1\r\n");
+    assertThat(Files.readString(file))
+        .isEqualTo(original + "\r\n\r\n# mine\r\n[later]\r\nx = 1\r\n");
   }
 
   @Test
@@ -125,5 +133,41 @@ class ClientSetupTest {
         .hasMessageContaining("ends too early");
     assertThat(List.of(toml, json))
         .allSatisfy(file -> assertThat(file.getParent().toFile().list()).hasSize(1));
+  }
+
+  @Test
+  void renamingEntriesBetweenTwoSetupsLosesNoneAndBringsNoneBack() throws Exception {
+    Path file =
+        write(
+            KnownClient.CURSOR,
+            "{\"mcpServers\": {\"same\": {\"command\": \"a\"}, \"old\": {\"command\": \"b\"}}}");
+    point(KnownClient.CURSOR, BY_URL, served("a"));
+    Files.writeString(
+        file,
+        Files.readString(file)
+            .replace("\"old\"", "\"renamed\"")
+            .replace("\"mcpvisor\"", "\"mine\""));
+    point(KnownClient.CURSOR, BY_URL, served("a")).undo(false);
+    assertThat(servers(file))
+        .extracting(ServerDefinition::name)
+        .containsExactly("renamed", "mine", "same");
+  }
+
+  @Test
+  void aServerThatWorksInTheClientsFolderIsNeverHandedAnother() throws Exception {
+    Path file =
+        write(
+            KnownClient.CURSOR,
+            "{\"mcpServers\": {\"dot\": {\"command\": \"a\", \"args\": [\".\"]}, \"each\": {\"command\": \"a\", \"args\": [\"${workspaceFolder}\"]}}}");
+    ClientSetup setup = new ClientSetup(KnownClient.CURSOR, file, null, environment());
+    assertThat(setup.plan(BY_URL, servers(file)).moved()).isEmpty();
+
+    Path ours = home.resolve("ours.json");
+    new ConfigEditor(ours)
+        .add(new Import(ours, Map.of(file, "Cursor"), Set.of(), environment()).additions());
+    assertThat(servers(ours))
+        .extracting(ServerDefinition::scope)
+        .containsExactly(Scope.SHARED, Scope.WORKSPACE);
+    assertThat(setup.plan(BY_URL, servers(ours)).moved()).containsExactly("each");
   }
 }

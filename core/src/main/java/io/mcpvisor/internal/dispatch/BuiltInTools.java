@@ -49,7 +49,9 @@ final class BuiltInTools {
       return false;
     } else if (name.equals(STATUS)) {
       List<Json> servers =
-          view.servers().stream().map(server -> describe(server.status())).toList();
+          view.servers().stream()
+              .map(server -> describe(server.status(), relay.client().holder()))
+              .toList();
       Json status = Json.object("servers", servers);
       relay.succeed(result(status.toString(), false).with("structuredContent", status));
     } else {
@@ -68,7 +70,10 @@ final class BuiltInTools {
     List<Supervisor> servers = relay.client().view().servers();
     Supervisor server =
         servers.stream().filter(each -> each.name().equals(name)).findAny().orElse(null);
-    if (server == null) {
+    if (name.isEmpty()) {
+      relay.succeed(result("Give the argument \"server\". " + STATUS + " has the names.", true));
+      return;
+    } else if (server == null) {
       String hint = Spelling.hint(name, servers.stream().map(Supervisor::name).toList());
       relay.succeed(
           result(
@@ -82,21 +87,26 @@ final class BuiltInTools {
               true));
       return;
     }
-    relay.concerns(name, RESTART);
-    server.restart().thenAcceptAsync(status -> relay.succeed(afterRestart(status)), loop);
+    relay.concerns("", RESTART + " " + name);
+    server
+        .restart()
+        .thenAcceptAsync(
+            status -> relay.succeed(afterRestart(status, relay.client().holder())), loop);
   }
 
-  private static Json afterRestart(Status status) {
+  private static Json afterRestart(Status status, Holder reader) {
     String server = "MCP server " + Text.quoted(status.name());
     Status.Failure failure = status.lastFailure();
     return status.state() == ServerState.READY
         ? result(server + " was restarted and is ready. Its earlier state is gone.", false)
         : result(
-            server + " did not start" + (failure == null ? "." : ": " + failure.cause().full()),
+            server
+                + " did not start"
+                + (failure == null ? "." : ": " + reader.view(failure.cause()).full()),
             true);
   }
 
-  private static Json describe(Status status) {
+  private static Json describe(Status status, Holder reader) {
     Status.Failure failure = status.lastFailure();
     return Json.object("name", status.name())
         .with("state", status.state().toString())
@@ -106,7 +116,8 @@ final class BuiltInTools {
             "lastFailure",
             failure == null
                 ? null
-                : Json.object("at", failure.at()).with("cause", failure.cause().brief()))
+                : Json.object("at", failure.at())
+                    .with("cause", reader.view(failure.cause()).brief()))
         .with("nextAttempt", status.nextAttempt());
   }
 

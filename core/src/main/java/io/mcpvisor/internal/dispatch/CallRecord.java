@@ -7,7 +7,8 @@ import java.util.Locale;
 /**
  * One tool call that has ended.
  *
- * @param tool as its server names it
+ * @param server empty if it led to none
+ * @param tool as its server names it, or else as the client did
  * @param nanos from its arrival to its end
  */
 public record CallRecord(

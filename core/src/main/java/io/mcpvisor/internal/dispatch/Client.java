@@ -35,6 +35,10 @@ public record Client(
     return new Client(session, view, ticket.revision(), caller, workspace, cancelsByLeaving);
   }
 
+  public Holder holder() {
+    return session.ticket().holder();
+  }
+
   Client lookingAt(View own) {
     return new Client(session, own, revision, caller, workspace, cancelsByLeaving);
   }

@@ -90,8 +90,10 @@ public final class Dispatcher {
     openRequests++;
     relay.onEnd(this::requestEnded);
     relay.begin();
-    if (drained != null) {
-      relay.reply(Message.shuttingDown(request.id()));
+    Message refusal =
+        drained != null ? Message.shuttingDown(request.id()) : venue.refusal(client, request);
+    if (refusal != null) {
+      relay.reply(refusal);
     } else if ((stateless ? ONLY_STATEFUL : ONLY_STATELESS).contains(request.method())) {
       relay.refuse(
           ErrorCode.METHOD_NOT_FOUND,

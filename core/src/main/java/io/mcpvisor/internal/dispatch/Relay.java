@@ -37,8 +37,8 @@ final class Relay implements Session.OpenRequest {
       new IdentityHashMap<>(0);
   private volatile Client client;
   private @Nullable Call call;
-  private @Nullable String calledServer;
-  private String tool = "";
+  private String calledServer = "";
+  private @Nullable String tool;
   private boolean disconnected;
   private boolean ended;
 
@@ -87,12 +87,10 @@ final class Relay implements Session.OpenRequest {
     }
   }
 
-  /** Notes what it asks for, once that is known. Only a tool call goes on record. */
+  /** Notes what it asks for, once that is known. */
   void concerns(String serverName, String name) {
-    if (request.is("tools/call")) {
-      calledServer = serverName;
-      tool = name;
-    }
+    calledServer = serverName;
+    tool = name;
   }
 
   /** Answers with a result of our own. */
@@ -110,7 +108,10 @@ final class Relay implements Session.OpenRequest {
 
   void reply(Message reply) {
     if (end()) {
-      record(CallRecord.Ending.of(reply));
+      record(
+          calledServer.isEmpty() && reply.isError()
+              ? CallRecord.Ending.NOT_SENT
+              : CallRecord.Ending.of(reply));
       responder.reply(ClientEdge.adapt(client, request, reply.withId(request.id())));
     }
   }
@@ -145,16 +146,18 @@ final class Relay implements Session.OpenRequest {
   }
 
   private Message failure(Outcome.Failed failed) {
-    return Replies.failure(request, failed, venue.cure(failed.server()));
+    return Replies.failure(
+        request, failed.because(client.holder().view(failed.cause())), venue.cure(failed.server()));
   }
 
   private void record(CallRecord.Ending ending) {
-    if (calledServer != null) {
+    if (request.is("tools/call")) {
+      String name = tool != null ? tool : request.params().get("name").text();
       venue.called(
           new CallRecord(
               client,
               calledServer,
-              tool,
+              name,
               request.params().get("arguments"),
               ending,
               System.nanoTime() - arrivedAt));
@@ -266,7 +269,7 @@ final class Relay implements Session.OpenRequest {
     @Override
     public void ended(Outcome outcome) {
       if (outcome instanceof Outcome.Answered answered) {
-        Message reply = answered.reply();
+        Message reply = answered.reply().withoutOurMarks();
         int cost = reply.json().size();
         budget.take(cost);
         onLoop(

@@ -84,7 +84,8 @@ final class Rounds {
     }
 
     boolean isRetriedBy(Client other, Message retry) {
-      return other.view().getClass() == client.view().getClass()
+      return other.holder().is(client.holder())
+          && other.view().getClass() == client.view().getClass()
           && retry.is(method)
           && McpHeaders.nameOf(retry).text().equals(name);
     }

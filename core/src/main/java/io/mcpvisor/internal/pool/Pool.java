@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 
 /**
  * The servers of one program, whether that is the gateway or a library's user. A process is known
@@ -53,12 +53,14 @@ public final class Pool {
    * @param environment what servers inherit
    */
   public Pool(Settings limits, Map<String, String> environment) {
-    this(limits, environment, UnaryOperator.identity());
+    this(limits, environment, remote -> remote);
   }
 
   /** The same, with something in front of each connection to a remote server. */
   public Pool(
-      Settings limits, Map<String, String> environment, UnaryOperator<Link.Launcher> detour) {
+      Settings limits,
+      Map<String, String> environment,
+      Function<RemoteLauncher, Link.Launcher> detour) {
     this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, limits);
     this.remote = new RemoteLauncher(environment, memory, clock);
     this.toRemote = detour.apply(remote);

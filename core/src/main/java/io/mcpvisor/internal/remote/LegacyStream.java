@@ -30,7 +30,7 @@ final class LegacyStream extends Errand {
       link.obeyRetryAfter(response);
       if (response.isSuccess()) {
         read(stream, response);
-      } else if (response.status() == 401) {
+      } else if (response.refusesToken()) {
         link.dieUnauthorized(Refusal.read(response));
       } else if (response.status() == 429 || response.status() >= 500) {
         link.die(Refusal.read(response).describe());

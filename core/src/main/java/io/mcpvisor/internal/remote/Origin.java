@@ -6,8 +6,8 @@ import java.net.URI;
 import java.util.Locale;
 
 /** The part of a URL that decides who may see its credentials, and that is safe to show. */
-record Origin(String scheme, String host, int port) {
-  static Origin of(URI url) {
+public record Origin(String scheme, String host, int port) {
+  public static Origin of(URI url) {
     String scheme = requireNonNullElse(url.getScheme(), "").toLowerCase(Locale.ROOT);
     int port = url.getPort() >= 0 ? url.getPort() : scheme.equals("https") ? 443 : 80;
     return new Origin(scheme, requireNonNullElse(url.getHost(), "").toLowerCase(Locale.ROOT), port);

@@ -123,9 +123,13 @@ final class Post extends Errand implements Link.Delivery {
     Refusal refusal = Refusal.read(response);
     Message error = refusal.errorFor(Json.of(id));
     link.obeyRetryAfter(response);
-    if (refusal.status() == 401) {
+    // Without these two it is of no use at all. For any other request, only that one fails.
+    if (refusal.status() == 401
+        || (response.refusesToken() && (message.is("initialize") || message.is("tools/list")))) {
       progress.set(Progress.NEVER_ARRIVED);
       link.dieUnauthorized(refusal);
+    } else if (response.refusesToken()) {
+      lose(Loss.Kind.REFUSED, link.describeLackOfScope(response.challenge()));
     } else if ((viaLegacyEndpoint || link.requests.hasSession()) && refusal.meansUnknownSession()) {
       progress.set(Progress.NEVER_ARRIVED);
       link.dieOfLostSession();
@@ -149,7 +153,7 @@ final class Post extends Errand implements Link.Delivery {
       lose(Loss.Kind.INTERRUPTED, refusal.describe());
     } else if (error != null && message.isRequest()) {
       replied = true;
-      link.events.received(error, id);
+      link.events.received(link.masked(error), id);
     } else {
       lose(Loss.Kind.REFUSED, refusal.describe());
     }

@@ -52,9 +52,17 @@ public final class RemoteLauncher implements Link.Launcher, AutoCloseable {
     this.clock = clock;
   }
 
+  public Clock clock() {
+    return clock;
+  }
+
   @Override
   public Link launch(ServerDefinition server, Link.Events events) {
-    return new RemoteLink(server, this, events);
+    return launch(server, Credentials.NONE, events);
+  }
+
+  public Link launch(ServerDefinition server, Credentials credentials, Link.Events events) {
+    return new RemoteLink(server, this, credentials, events);
   }
 
   @Override

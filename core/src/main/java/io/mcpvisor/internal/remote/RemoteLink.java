@@ -8,6 +8,7 @@ import io.mcpvisor.internal.settings.Secrets;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.wire.ByteBudget;
 import io.mcpvisor.internal.wire.McpHeaders;
@@ -50,6 +51,7 @@ final class RemoteLink implements Link {
   final Events events;
   final Requests requests;
   private final Secrets secrets;
+  private final Credentials credentials;
 
   // Guarded by this.
   private final Set<Errand> errands = new HashSet<>();
@@ -67,12 +69,14 @@ final class RemoteLink implements Link {
 
   private final CompletableFuture<Void> handshakeDone = new CompletableFuture<>();
 
-  RemoteLink(ServerDefinition server, RemoteLauncher launcher, Events events) {
+  RemoteLink(
+      ServerDefinition server, RemoteLauncher launcher, Credentials credentials, Events events) {
+    this.credentials = credentials;
     Endpoint.Remote endpoint = (Endpoint.Remote) server.endpoint();
     this.settings = server.settings();
     this.launcher = launcher;
     this.events = events;
-    this.requests = new Requests(endpoint, launcher);
+    this.requests = new Requests(endpoint, launcher, credentials);
     this.secrets = new Secrets(server, launcher.environment);
     if (endpoint.sseFirst()) {
       legacy = new LegacyStream(this);
@@ -107,7 +111,25 @@ final class RemoteLink implements Link {
 
   @Override
   public Cause explain(String summary) {
-    return Cause.of(secrets.clean(summary, 600));
+    return Cause.of(secrets.clean(credentials.mask(summary), 600));
+  }
+
+  /** An error that refuses a request may quote the request's headers. */
+  Message masked(Message error) {
+    String text = error.error().toString();
+    return secrets.mask(credentials.mask(text)).equals(text)
+        ? error
+        : Message.error(
+            error.id(),
+            (int) error.errorCode(),
+            explain(error.error().get("message").text()).summary());
+  }
+
+  String describeLackOfScope(Challenge challenge) {
+    return "it wants a login with the scope "
+        + Text.quoted(challenge.scope())
+        + " for this"
+        + (credentials.cure().isEmpty() ? "" : " (run: " + credentials.cure() + ")");
   }
 
   ByteBudget budget() {
@@ -219,9 +241,11 @@ final class RemoteLink implements Link {
   void dieUnauthorized(Refusal refusal) {
     requests.forgetSession();
     events.unauthorized();
-    die(
-        "it wants valid credentials in \"headers\", and "
-            + refusal.describe().substring("it ".length()));
+    String wanted =
+        credentials.cure().isEmpty()
+            ? "valid credentials"
+            : "a login, or credentials in \"headers\"";
+    die("it wants " + wanted + ", and " + refusal.describe().substring("it ".length()));
   }
 
   private synchronized void start(Errand errand) {

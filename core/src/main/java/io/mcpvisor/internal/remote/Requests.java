@@ -20,6 +20,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.channels.UnresolvedAddressException;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -54,6 +55,7 @@ final class Requests {
 
   private final Endpoint.Remote endpoint;
   private final RemoteLauncher launcher;
+  private final Credentials credentials;
   private final Proxies proxies;
 
   /** That for the server's own origin. */
@@ -61,7 +63,8 @@ final class Requests {
 
   private volatile @Nullable Session session;
 
-  Requests(Endpoint.Remote endpoint, RemoteLauncher launcher) {
+  Requests(Endpoint.Remote endpoint, RemoteLauncher launcher, Credentials credentials) {
+    this.credentials = credentials;
     this.endpoint = endpoint;
     this.launcher = launcher;
     this.proxies = new Proxies(launcher.environment);
@@ -89,7 +92,7 @@ final class Requests {
   Response send(String method, URI url, Map<String, String> headers, Json body)
       throws IOException, InterruptedException {
     for (int redirects = 0; ; redirects++) {
-      Response response = sendOnce(method, url, headers, Body.of(body));
+      Response response = sendAuthorized(method, url, headers, Body.of(body));
       if (!REDIRECTS.contains(response.status())) {
         return response;
       }
@@ -122,6 +125,33 @@ final class Requests {
     throw new Unreachable(
         "it points to a URL that is not valid, or that has no TLS. Put the final URL in \"url\"",
         null);
+  }
+
+  /** A request that was refused for its token has not run, so it goes once more with a new one. */
+  private Response sendAuthorized(String method, URI url, Map<String, String> headers, Body body)
+      throws IOException, InterruptedException {
+    if (!Origin.of(url).equals(Origin.of(endpoint.url()))) {
+      return sendOnce(method, url, headers, body);
+    }
+    String token = credentials.token();
+    Response response = sendOnce(method, url, withToken(headers, token), body);
+    try {
+      if (!response.refusesToken() || !credentials.renew(token, response.challenge())) {
+        return response;
+      }
+    } catch (Unreachable | InterruptedException e) {
+      response.close();
+      throw e;
+    }
+    response.close();
+    return sendOnce(method, url, withToken(headers, credentials.token()), body);
+  }
+
+  private static Map<String, String> withToken(
+      Map<String, String> headers, @Nullable String token) {
+    Map<String, String> all = new HashMap<>(headers);
+    all.computeIfAbsent("Authorization", unused -> token == null ? null : "Bearer " + token);
+    return all;
   }
 
   /** Follows no redirect. */

@@ -40,6 +40,14 @@ final class Response implements Closeable {
     return status() / 100 == 4 && status() != 409 && status() != 429;
   }
 
+  Challenge challenge() {
+    return Challenge.of(http.headers().allValues("www-authenticate"));
+  }
+
+  boolean refusesToken() {
+    return status() == 401 || (status() == 403 && challenge().wantsMoreScope());
+  }
+
   URI url() {
     return http.uri();
   }

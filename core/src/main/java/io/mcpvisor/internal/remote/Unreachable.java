@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A request that is sure not to have reached the server. The text has the cause and the cure. */
 public final class Unreachable extends IOException {
-  Unreachable(String why, @Nullable Throwable cause) {
+  public Unreachable(String why, @Nullable Throwable cause) {
     super(why, cause);
   }
 }

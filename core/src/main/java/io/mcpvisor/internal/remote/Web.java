@@ -21,7 +21,12 @@ public final class Web {
   private static final int LONGEST_BODY = 1 << 20;
 
   /** A response, with the start of its body. */
-  public record Reply(int status, Map<String, List<String>> headers, String body) {}
+  public record Reply(int status, Map<String, List<String>> headers, String body) {
+    /** By its name in lower case. */
+    public List<String> header(String name) {
+      return headers.getOrDefault(name, List.of());
+    }
+  }
 
   private final RemoteLauncher launcher;
 
@@ -41,7 +46,8 @@ public final class Web {
             () -> {
               Requests.Body content = body == null ? Requests.Body.NONE : Requests.Body.of(body);
               try (Response response =
-                  new Requests(to, launcher).sendOnce(method, to.url(), Map.of(), content)) {
+                  new Requests(to, launcher, Credentials.NONE)
+                      .sendOnce(method, to.url(), Map.of(), content)) {
                 return new Reply(
                     response.status(),
                     response.headers(),

@@ -30,7 +30,12 @@ public sealed interface Endpoint {
    * @param sseFirst whether HTTP with SSE is tried before Streamable HTTP, and not after it
    * @param caFile certificate authorities to trust beside the system's, in PEM form
    */
-  record Remote(URI url, Map<String, String> headers, boolean sseFirst, @Nullable Path caFile)
+  record Remote(
+      URI url,
+      Map<String, String> headers,
+      boolean sseFirst,
+      @Nullable Path caFile,
+      OAuthClient oauth)
       implements Endpoint {
     private static final Pattern HEADER_NAME = Pattern.compile("[!#$%&'*+.^_`|~0-9A-Za-z-]+");
     private static final Set<String> SET_BY_HTTP =
@@ -38,6 +43,16 @@ public sealed interface Endpoint {
 
     public Remote {
       headers = Collections.unmodifiableMap(new TreeMap<>(headers));
+    }
+
+    public Remote(URI url, Map<String, String> headers, boolean sseFirst, @Nullable Path caFile) {
+      this(url, headers, sseFirst, caFile, OAuthClient.UNKNOWN);
+    }
+
+    /** Whether its entry has credentials of the kind that a login would give. */
+    public boolean hasOwnAuthorization() {
+      return url.getUserInfo() != null
+          || headers.keySet().stream().anyMatch("Authorization"::equalsIgnoreCase);
     }
 
     /**

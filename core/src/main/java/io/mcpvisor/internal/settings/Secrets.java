@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Masks the values of a server's secret-looking variables, arguments and URL parts. */
 public final class Secrets {
@@ -44,6 +45,15 @@ public final class Secrets {
   private static final Pattern KEY_IN_PATH =
       Pattern.compile("(?<=/)(?=[\\w=-]*\\d)[\\w=-]{24,}+(?=[/?]|$)");
 
+  private static final Pattern QUERY_VALUE = Pattern.compile("[?&][^=&#]*+=([^&#]{8,})");
+  private static final Pattern HARMLESS_HEADER =
+      Pattern.compile("(?i)accept.*|content-type|user-agent|mcp-protocol-version");
+
+  /** A value by itself or behind a flag, with a long run of letters and digits in it. */
+  private static final Pattern RANDOM =
+      Pattern.compile(
+          "(?:-[\\w-]++=)?((?=.*(?<![a-zA-Z\\d])(?=[a-zA-Z]*+\\d)(?=\\d*+[a-zA-Z])[a-zA-Z\\d]{16})[\\w+=-]{16,512})");
+
   private final Set<String> found = new HashSet<>();
   private final List<String> longestFirst;
 
@@ -53,6 +63,8 @@ public final class Secrets {
     if (server.endpoint() instanceof Endpoint.Command command) {
       inspect("", command.program()); // People put a whole command line there.
       command.env().forEach(this::inspect);
+      Stream.concat(command.env().values().stream(), command.args().stream())
+          .forEach(this::addIfRandom);
       String previous = "";
       for (String arg : command.args()) {
         boolean isValueOfFlag =
@@ -61,7 +73,14 @@ public final class Secrets {
         previous = arg;
       }
     } else if (server.endpoint() instanceof Endpoint.Remote remote) {
-      remote.headers().forEach(this::inspect);
+      // Whatever a server is told beside its address is a credential, as a rule.
+      remote
+          .headers()
+          .forEach((name, value) -> inspect(isHarmless(name, value) ? name : "secret", value));
+      for (Matcher m = QUERY_VALUE.matcher(remote.url().toString()); m.find(); ) {
+        add(m.group(1));
+      }
+      inspect("secret", remote.oauth().secret());
       inspect("", remote.url().toString());
     }
     longestFirst =
@@ -124,6 +143,18 @@ public final class Secrets {
     return SECRET_NAME.matcher(words).find() && !NAME_OF_A_PLACE.matcher(words).find();
   }
 
+  /** A short value would be masked wherever it happens to occur. */
+  private static boolean isHarmless(String header, String value) {
+    return value.length() < 8 || HARMLESS_HEADER.matcher(header).matches();
+  }
+
+  private void addIfRandom(String value) {
+    Matcher random = RANDOM.matcher(value);
+    if (value.length() < 1024 && random.matches()) {
+      add(random.group(1));
+    }
+  }
+
   private void addIfSecret(String name, String value) {
     if (looksSecret(name)) {
       add(value);
@@ -131,13 +162,18 @@ public final class Secrets {
     }
   }
 
+  private static String inJson(String text) {
+    String quoted = Json.of(text).toString();
+    return quoted.substring(1, quoted.length() - 1);
+  }
+
   /** Adds each form in which a program is likely to print the secret. Logs go line by line. */
   private void add(String secret) {
     for (String line : secret.lines().map(String::strip).toList()) {
       if (line.length() >= SHORTEST && !PLAIN_VALUE.matcher(line).matches()) {
-        String inJson = Json.of(line).toString();
         found.add(line);
-        found.add(inJson.substring(1, inJson.length() - 1));
+        found.add(inJson(line));
+        found.add(inJson(inJson(line))); // A log message that holds JSON.
         found.add(URLEncoder.encode(line, UTF_8));
         try {
           found.add(URLDecoder.decode(line.replace("+", "%2B"), UTF_8));

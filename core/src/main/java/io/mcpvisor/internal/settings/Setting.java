@@ -33,6 +33,9 @@ public record Setting<T>(String name, Type type, T fallback) {
     SCOPE,
     REPLAY,
     NAMES,
+    /** Absolute, once it has been read. */
+    PATH,
+    PATHS,
     /** Regular expressions. */
     PATTERNS,
     TEXT,
@@ -111,6 +114,24 @@ public record Setting<T>(String name, Type type, T fallback) {
 
   public static final Setting<Boolean> ONE_MCP_NAMES = flag("oneMcpNames", false);
   public static final Setting<Boolean> BUILT_IN_TOOLS = flag("builtInTools", false);
+
+  public static final Setting<Boolean> REQUIRE_AUTH = flag("requireAuth", false);
+  public static final Setting<List<String>> ALLOWED_HOSTS =
+      new Setting<>("allowedHosts", Type.NAMES, List.of());
+  public static final Setting<List<String>> ALLOWED_ORIGINS =
+      new Setting<>("allowedOrigins", Type.NAMES, List.of());
+  public static final Setting<List<String>> WORKSPACES =
+      new Setting<>("workspaces", Type.PATHS, List.of());
+  public static final Setting<Optional<String>> TLS_CERT =
+      new Setting<>("tlsCert", Type.PATH, Optional.empty());
+  public static final Setting<Optional<String>> TLS_KEY =
+      new Setting<>("tlsKey", Type.PATH, Optional.empty());
+  public static final Setting<Integer> RATE_LIMIT =
+      new Setting<>("rateLimit", Type.COUNT_OR_UNLIMITED, 0);
+  public static final Setting<Boolean> AUDIT = flag("audit", false);
+  public static final Setting<Boolean> AUDIT_ARGUMENTS = flag("auditArguments", false);
+  public static final Setting<Duration> RECEIVE_TIMEOUT = seconds("receiveTimeout", 20);
+  public static final Setting<Integer> MAX_CONNECTIONS = count("maxConnections", 20_000);
   public static final Setting<Integer> MAX_PROCESSES = count("maxProcesses", 256);
   public static final Setting<Integer> MAX_SESSIONS = count("maxSessions", 10_000);
   public static final Setting<Duration> SESSION_TIMEOUT = seconds("sessionTimeout", 1800);
@@ -171,7 +192,18 @@ public record Setting<T>(String name, Type type, T fallback) {
           DRAIN_TIMEOUT,
           MAX_LOG_SIZE,
           ONE_MCP_NAMES,
-          BUILT_IN_TOOLS);
+          BUILT_IN_TOOLS,
+          REQUIRE_AUTH,
+          ALLOWED_HOSTS,
+          ALLOWED_ORIGINS,
+          WORKSPACES,
+          TLS_CERT,
+          TLS_KEY,
+          RATE_LIMIT,
+          AUDIT,
+          AUDIT_ARGUMENTS,
+          RECEIVE_TIMEOUT,
+          MAX_CONNECTIONS);
 
   /** Those that shape a process as it starts, so that a change needs a new one. */
   public static final List<Setting<?>> OF_A_PROCESS =
@@ -214,11 +246,11 @@ public record Setting<T>(String name, Type type, T fallback) {
           case FLAG -> value instanceof Boolean ? value : null;
           case SCOPE -> value instanceof Scope ? value : null;
           case REPLAY -> Replay.of(value);
-          case NAMES ->
+          case NAMES, PATHS ->
               value instanceof Collection<?> names
                   ? names.stream().map(String::valueOf).toList()
                   : null;
-          case TEXT -> value instanceof String text ? Optional.of(text) : null;
+          case TEXT, PATH -> value instanceof String text ? Optional.of(text) : null;
           case TEXTS ->
               value instanceof Map<?, ?> texts
                       && Stream.concat(texts.keySet().stream(), texts.values().stream())

@@ -211,7 +211,9 @@ final class ListReader {
         if (problem != null) {
           warnOnce(
               "skipped "
-                  + (key.isEmpty() ? "an entry" : Text.quoted(key))
+                  + (key.isEmpty()
+                      ? "an entry"
+                      : Text.quoted(peer.connection().explain(key).summary()))
                   + " of its "
                   + listing.field()
                   + ": "

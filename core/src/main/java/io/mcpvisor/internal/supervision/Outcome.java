@@ -64,6 +64,10 @@ public sealed interface Outcome {
           + cause.lastWords();
     }
 
+    public Failed because(Cause other) {
+      return new Failed(reason, mayHaveRun, other, server, at);
+    }
+
     public Failed named(String name) {
       return new Failed(reason, mayHaveRun, cause, server.named(name), at);
     }
@@ -90,10 +94,14 @@ public sealed interface Outcome {
             + ", or sooner for a later call.";
       }
       return switch (server.state()) {
-        case READY -> "The server is still running.";
+        case READY ->
+            reason == Reason.DIED
+                ? "mcpvisor checks whether the server is still there, and reconnects if it must."
+                : "The server is still running.";
         case UNRESPONSIVE ->
             "The server answers no probes, and unless restarts are off, is replaced once no call can be keeping it busy.";
         case DISABLED, INVALID -> "The server stays off until that is changed.";
+        case NEEDS_AUTH -> "The server stays down until someone gives it credentials.";
         case IDLE -> "It takes no more calls from here.";
         default -> "The server stays down until someone restarts it.";
       };

@@ -31,6 +31,7 @@ public final class Message {
   }
 
   private static final String SHUTTING_DOWN = "io.mcpvisor/shuttingDown";
+  private static final String RETRY_AFTER = "io.mcpvisor/retryAfter";
   private static final Json ENVELOPE = Json.object("jsonrpc", "2.0");
 
   private final Json json;
@@ -106,6 +107,11 @@ public final class Message {
         Json.object(SHUTTING_DOWN, true));
   }
 
+  /** The refusal of a request that has come too soon. */
+  public static Message tooSoon(Json id, String why, long retryAfterSeconds) {
+    return error(id, ErrorCode.INTERNAL_ERROR, why, Json.object(RETRY_AFTER, retryAfterSeconds));
+  }
+
   public static Message cancellation(Json requestId, String reason) {
     return of(
         "notifications/cancelled", Json.object("requestId", requestId).with("reason", reason));
@@ -158,6 +164,23 @@ public final class Message {
   /** Zero unless this is an error. */
   public long errorCode() {
     return error().get("code").asLong(0);
+  }
+
+  /** Zero unless it is {@link #tooSoon}. */
+  public long retryAfterSeconds() {
+    return error().get("data").get(RETRY_AFTER).asLong(0);
+  }
+
+  /** In a server's error these would say that the request had not run, and have it sent again. */
+  public Message withoutOurMarks() {
+    return isError() && (saysShuttingDown() || retryAfterSeconds() > 0)
+        ? new Message(
+            json.update(
+                "error",
+                error ->
+                    error.update("data", data -> data.without(SHUTTING_DOWN).without(RETRY_AFTER))),
+            method)
+        : this;
   }
 
   public boolean saysShuttingDown() {

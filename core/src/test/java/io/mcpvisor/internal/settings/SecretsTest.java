@@ -89,6 +89,21 @@ class SecretsTest {
   }
 
   @Test
+  void masksWhatLooksRandomWhateverItIsCalledButNoPackagesName() {
+    Secrets secrets =
+        of(
+            Map.of("X", "a1b2c3d4e5f6a7b8"),
+            "-k",
+            "9f8e7d6c5b4a39281706",
+            "mcp-server-aws-s3-2024-edition",
+            "internationalization");
+    assertThat(
+            secrets.mask(
+                "a1b2c3d4e5f6a7b8 9f8e7d6c5b4a39281706 mcp-server-aws-s3-2024-edition internationalization"))
+        .isEqualTo("*** *** mcp-server-aws-s3-2024-edition internationalization");
+  }
+
+  @Test
   void masksEachLineOfAKey() {
     assertThat(of(Map.of("PRIVATE_KEY", "first-line\nsecond-line")).mask("second-line"))
         .isEqualTo("***");

@@ -1,9 +1,11 @@
 package io.mcpvisor.internal.gateway;
 
+import io.mcpvisor.internal.access.Grant;
+import io.mcpvisor.internal.access.Owner;
+import io.mcpvisor.internal.access.Routes;
 import io.mcpvisor.internal.home.Log;
 import io.mcpvisor.internal.home.LogFiles;
 import io.mcpvisor.internal.http.Exchange;
-import io.mcpvisor.internal.http.Routes;
 import io.mcpvisor.internal.incident.Histories;
 import io.mcpvisor.internal.incident.Incident;
 import io.mcpvisor.internal.json.Json;
@@ -45,10 +47,10 @@ final class ControlRoutes implements Routes {
   }
 
   @Override
-  public boolean serve(Exchange exchange, String path) {
+  public boolean serve(Exchange exchange, String path, Grant grant) {
     if (!path.startsWith("/control/")) {
       return false;
-    } else if (!owner.sent(exchange)) {
+    } else if (grant != Grant.Blanket.OWNER) {
       exchange.setHeader("www-authenticate", "Bearer");
       exchange.refuse(
           401,
@@ -83,7 +85,7 @@ final class ControlRoutes implements Routes {
   }
 
   private void incidents(Exchange exchange) {
-    Mount server = Views.queried(servers, exchange);
+    Mount server = Views.queried(servers, exchange, Grant.Blanket.OWNER);
     if (server != null) {
       List<Incident> incidents = histories.of(server.name()).incidents();
       exchange.respond(
@@ -109,7 +111,7 @@ final class ControlRoutes implements Routes {
   }
 
   private void restart(Exchange exchange) {
-    Mount server = Views.queried(servers, exchange);
+    Mount server = Views.queried(servers, exchange, Grant.Blanket.OWNER);
     if (server != null) {
       server
           .restart()

@@ -2,9 +2,11 @@ package io.mcpvisor.internal.gateway;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.access.Grant;
+import io.mcpvisor.internal.access.Owner;
+import io.mcpvisor.internal.access.Routes;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.http.Exchange;
-import io.mcpvisor.internal.http.Routes;
 import io.mcpvisor.internal.incident.Histories;
 import io.mcpvisor.internal.incident.History;
 import io.mcpvisor.internal.incident.Incident;
@@ -49,7 +51,7 @@ final class DashboardRoutes implements Routes {
   }
 
   @Override
-  public boolean serve(Exchange exchange, String path) {
+  public boolean serve(Exchange exchange, String path, Grant grant) {
     if (!path.equals("/") && !path.startsWith("/dashboard/")) {
       return false;
     } else if (!exchange.allow(path.equals("/dashboard/token") ? "POST" : "GET")) {
@@ -59,8 +61,8 @@ final class DashboardRoutes implements Routes {
     exchange.setHeader("content-security-policy", POLICY);
     exchange.setHeader("x-content-type-options", "nosniff");
     switch (path) {
-      case "/dashboard/servers" -> overview(exchange);
-      case "/dashboard/tools" -> tools(exchange);
+      case "/dashboard/servers" -> overview(exchange, grant);
+      case "/dashboard/tools" -> tools(exchange, grant);
       case "/dashboard/token" -> redeem(exchange);
       default -> {
         return file(
@@ -70,11 +72,11 @@ final class DashboardRoutes implements Routes {
     return true;
   }
 
-  private void overview(Exchange exchange) {
+  private void overview(Exchange exchange, Grant grant) {
     Instant now = clock.now();
     Instant start = now.minus(SHOWN);
     List<Json> all = new ArrayList<>();
-    for (Mount server : servers.all()) {
+    for (Mount server : grant.among(servers)) {
       History history = histories.of(server.name());
       Status status = server.status();
       all.add(
@@ -97,8 +99,8 @@ final class DashboardRoutes implements Routes {
     exchange.respond(200, Json.object("now", now).with("servers", all));
   }
 
-  private void tools(Exchange exchange) {
-    Mount server = Views.queried(servers, exchange);
+  private void tools(Exchange exchange, Grant grant) {
+    Mount server = Views.queried(servers, exchange, grant);
     if (server != null) {
       List<Json> tools =
           server.front().catalog().entries(Listing.TOOLS).values().stream()

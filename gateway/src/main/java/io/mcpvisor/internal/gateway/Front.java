@@ -2,6 +2,9 @@ package io.mcpvisor.internal.gateway;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mcpvisor.internal.access.Doorman;
+import io.mcpvisor.internal.access.Grant;
+import io.mcpvisor.internal.access.Routes;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.config.TagFilter;
 import io.mcpvisor.internal.dispatch.Dispatcher;
@@ -10,12 +13,12 @@ import io.mcpvisor.internal.dispatch.Venue;
 import io.mcpvisor.internal.home.Log;
 import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.http.Exchange;
-import io.mcpvisor.internal.http.LocalOnly;
-import io.mcpvisor.internal.http.Routes;
+import io.mcpvisor.internal.http.Handler;
 import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.scope.Mounts;
 import io.mcpvisor.internal.scope.Tenancies;
+import io.mcpvisor.internal.scope.Workspaces;
 import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -30,11 +33,11 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** The side of the gateway that faces clients. Its methods run on the event loop. */
-final class Front {
+final class Front implements Handler {
 
   private final HttpWithSse sse;
   private final Log log;
-  private final LocalOnly guard = new LocalOnly();
+  private final Doorman doorman;
   private final Sessions sessions;
   private final Views views;
   private final Tenancies tenancies;
@@ -46,6 +49,7 @@ final class Front {
   Front(
       Mounts servers,
       Sessions sessions,
+      Doorman doorman,
       List<Routes> otherRoutes,
       Venue venue,
       Settings limits,
@@ -53,9 +57,11 @@ final class Front {
       EventLoop loop,
       Log log) {
     this.log = log;
+    this.doorman = doorman;
     this.sessions = sessions;
     this.views = new Views(servers, limits.get(Setting.ONE_MCP_NAMES));
-    this.tenancies = new Tenancies(servers, sessions);
+    this.tenancies =
+        new Tenancies(servers, sessions, new Workspaces(limits.get(Setting.WORKSPACES)));
     this.latecomers = new Latecomers(loop, loop);
     this.dispatcher = new Dispatcher(loop, loop, limits, budget, latecomers, tenancies, venue);
 
@@ -64,10 +70,17 @@ final class Front {
     this.otherRoutes = otherRoutes;
   }
 
-  void serve(Exchange exchange) {
+  @Override
+  public boolean admits(Exchange exchange) {
+    return doorman.admitsBody(exchange);
+  }
+
+  @Override
+  public void serve(Exchange exchange) {
     try {
-      if (guard.admits(exchange)) {
-        route(exchange, exchange.path());
+      Grant grant = doorman.admit(exchange);
+      if (grant != null) {
+        route(exchange, exchange.path(), grant);
       }
     } catch (Sessions.Full e) {
       exchange.refuse(503, requireNonNull(e.getMessage()));
@@ -116,20 +129,20 @@ final class Front {
     sessions.all().forEach(Session::closeOutlets);
   }
 
-  private void route(Exchange exchange, String path) throws Sessions.Full {
+  private void route(Exchange exchange, String path, Grant grant) throws Sessions.Full {
     if (path.equals("/mcp") || path.startsWith("/mcp" + Views.ONE_SERVER)) {
-      View view = views.at(path, exchange);
+      View view = views.at(path, exchange, grant);
       if (view != null) {
-        streamable.serve(exchange, view);
+        streamable.serve(exchange, grant.holder(), view);
       }
     } else if (path.equals("/sse") || path.startsWith("/sse" + Views.ONE_SERVER)) {
-      View view = views.at(path, exchange);
+      View view = views.at(path, exchange, grant);
       if (view != null) {
-        sse.open(exchange, view);
+        sse.open(exchange, grant.holder(), view);
       }
     } else if (path.equals(HttpWithSse.MESSAGES)) {
-      sse.post(exchange);
-    } else if (otherRoutes.stream().noneMatch(routes -> routes.serve(exchange, path))) {
+      sse.post(exchange, grant.holder());
+    } else if (otherRoutes.stream().noneMatch(routes -> routes.serve(exchange, path, grant))) {
       exchange.refuse(
           404,
           "There is nothing at "

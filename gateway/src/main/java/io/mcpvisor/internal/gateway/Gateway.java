@@ -1,7 +1,16 @@
 package io.mcpvisor.internal.gateway;
 
+import io.mcpvisor.internal.access.Audit;
+import io.mcpvisor.internal.access.Doorman;
+import io.mcpvisor.internal.access.Owner;
+import io.mcpvisor.internal.access.RateLimits;
+import io.mcpvisor.internal.access.Routes;
+import io.mcpvisor.internal.access.Token;
+import io.mcpvisor.internal.access.TokenFile;
+import io.mcpvisor.internal.access.Tokens;
 import io.mcpvisor.internal.config.Config;
 import io.mcpvisor.internal.config.OwnAddress;
+import io.mcpvisor.internal.dispatch.Venue;
 import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.home.Home;
 import io.mcpvisor.internal.home.Log;
@@ -10,14 +19,15 @@ import io.mcpvisor.internal.home.Saver;
 import io.mcpvisor.internal.home.StoredFile;
 import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.http.HttpServer;
-import io.mcpvisor.internal.http.Routes;
 import io.mcpvisor.internal.incident.Alerts;
 import io.mcpvisor.internal.incident.Histories;
 import io.mcpvisor.internal.incident.Sentries;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.metrics.Metrics;
+import io.mcpvisor.internal.oauth.Logins;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.scope.Mount;
 import io.mcpvisor.internal.scope.Mounts;
 import io.mcpvisor.internal.session.ClosedSessions;
 import io.mcpvisor.internal.session.SessionIds;
@@ -25,16 +35,14 @@ import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.wire.Product;
 import java.io.IOException;
-import java.io.PrintStream;
-import java.net.InetSocketAddress;
-import java.net.URI;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A running gateway: the pool, with HTTP in front of it and a home behind it. */
@@ -48,7 +56,9 @@ public final class Gateway implements AutoCloseable {
   private final Pool pool;
   private final EventLoop loop;
   private final Front front;
-  private final HttpServer http;
+  private final List<HttpServer> http;
+  private final Logins logins;
+  private final Tokens tokens;
   private final Alerts alerts;
   private final Sentries sentries;
   private final Metrics metrics;
@@ -63,24 +73,20 @@ public final class Gateway implements AutoCloseable {
 
   private boolean closing;
 
-  private Gateway(
-      Config config,
-      ConfigWatch.Source source,
-      Premises premises,
-      Map<String, String> environment,
-      Log log)
-      throws IOException {
-    this.first = config;
-    this.config = config;
+  private Gateway(Launch launch, Premises premises, Log log) throws IOException {
+    this.first = launch.config();
+    this.config = first;
     this.premises = premises;
     this.log = log;
     Home home = premises.home();
-    Address address = publishAddress();
+    Settings settings = first.gateway();
+    Address address = publishAddress(launch.arguments());
     SessionIds ids = SessionIds.load(home.sessionKey(), log::warn);
     saver = new Saver(log::warn);
     SavedCatalogs catalogs = new SavedCatalogs(home, saver, log::warn);
     ServerNews news = new ServerNews(log, catalogs);
-    pool = new Pool(config.gateway(), environment);
+    logins = new Logins(home, log::about);
+    pool = new Pool(settings, launch.environment(), logins::inFrontOf);
     log.say(
         "mcpvisor "
             + Product.VERSION
@@ -105,57 +111,39 @@ public final class Gateway implements AutoCloseable {
             config.gateway(),
             loop);
     Histories histories = new Histories(home.incidents(), saver, loop, log::warn);
-    alerts = new Alerts(pool.web(), environment, log);
+    alerts = new Alerts(pool.web(), launch.environment(), log);
     alerts.configure(config.alerting());
     sentries = new Sentries(servers, histories, alerts, loop);
     metrics = new Metrics(servers, () -> configProblem != null);
-    Owner owner = new Owner(address.token(), loop);
-    List<Routes> routes =
-        List.of(
-            new HealthRoutes(servers),
-            metrics,
-            new ControlRoutes(servers, histories, owner, new Subject(), loop),
-            new DashboardRoutes(servers, histories, owner, loop));
-    front =
-        new Front(
-            servers,
-            sessions,
-            routes,
-            new Reception(metrics),
-            config.gateway(),
-            pool.memory().replies(),
-            loop,
-            log);
+    tokens = new Tokens(new TokenFile(home.tokens()), sessions, loop, log::warn);
+    warnOfExposure(settings);
+    front = newFront(sessions, histories, new Owner(address.token(), loop));
     front.configChanged(config.presets(), false);
     news.tell(front, sentries, loop);
-    http = new HttpServer(premises.socket(), loop, config.gateway(), pool.memory(), front::serve);
+    http =
+        premises.listeners().stream()
+            .map(
+                each ->
+                    new HttpServer(each.socket(), each.tls(), loop, settings, pool.memory(), front))
+            .toList();
     catalogs.prune(config.servers());
     watch =
         new ConfigWatch(
             config,
-            source,
+            launch.source(),
             changed -> loop.execute(() -> apply(changed)),
             problem -> loop.execute(() -> refuse(problem)));
   }
 
-  /**
-   * Returns once it serves. Its servers may still be starting.
-   *
-   * @param source gives the config again when its files change
-   * @param environment what the servers inherit
-   */
-  public static Gateway start(
-      Config config,
-      ConfigWatch.Source source,
-      Home home,
-      InetSocketAddress address,
-      Map<String, String> environment,
-      PrintStream console)
-      throws StartException {
-    Premises premises = Premises.take(home, address);
-    Log log = new Log(home, config.gateway().get(Setting.MAX_LOG_SIZE), console);
+  /** Returns once it serves. Its servers may still be starting. */
+  public static Gateway start(Launch launch) throws StartException {
+    Home home = launch.home();
+    Settings settings = launch.config().gateway();
+    Premises premises =
+        Premises.take(home, launch.address(), Exposure.check(launch.address(), settings));
+    Log log = new Log(home, settings.get(Setting.MAX_LOG_SIZE), launch.console());
     try {
-      return new Gateway(config, source, premises, environment, log);
+      return new Gateway(launch, premises, log);
     } catch (IOException e) {
       log.close();
       premises.close();
@@ -165,7 +153,7 @@ public final class Gateway implements AutoCloseable {
 
   /** The MCP endpoint. */
   public String url() {
-    return premises.url() + "/mcp";
+    return premises.forClients().url() + "/mcp";
   }
 
   /** Completes when the owner asks it to stop. Whoever started it must then close it. */
@@ -179,12 +167,13 @@ public final class Gateway implements AutoCloseable {
     log.say("Stopping.");
     watch.close();
     loop.execute(() -> closing = true);
-    http.stopListening();
+    http.forEach(HttpServer::stopListening);
     CompletableFuture<Void> drained = new CompletableFuture<>();
     loop.execute(() -> front.drain(drained));
     loop.schedule(first.gateway().millis(Setting.DRAIN_TIMEOUT), () -> drained.complete(null));
     drained.join();
     CompletableFuture.runAsync(sentries::close, loop).join();
+    logins.close();
     pool.close("the gateway is shutting down");
     loop.execute(front::closeStreams);
     loop.close();
@@ -194,9 +183,55 @@ public final class Gateway implements AutoCloseable {
     premises.close();
   }
 
-  private Address publishAddress() throws IOException {
+  private Front newFront(Sessions sessions, Histories histories, Owner owner) {
+    Settings settings = first.gateway();
+    List<Routes> routes =
+        List.of(
+            new HealthRoutes(servers),
+            metrics,
+            new ControlRoutes(servers, histories, owner, new Subject(), loop),
+            new DashboardRoutes(servers, histories, owner, loop));
+    Venue venue =
+        new Reception(new RateLimits(tokens, settings, loop), metrics, new Audit(settings, log));
+    return new Front(
+        servers,
+        sessions,
+        new Doorman(settings, owner, tokens),
+        routes,
+        venue,
+        settings,
+        pool.memory().replies(),
+        loop,
+        log);
+  }
+
+  private void warnOfExposure(Settings settings) {
+    Listener listener = premises.forClients();
+    if (settings.get(Setting.REQUIRE_AUTH) && tokens.isEmpty()) {
+      log.warn(
+          "Clients need a token, and there is none yet. Make one with: mcpvisor token create NAME");
+    }
+    if (!listener.host().isLoopbackAddress() && listener.tls() == null) {
+      log.warn(
+          "Other machines can connect to "
+              + listener.host().getHostAddress()
+              + " without TLS, so their tokens can be read on the way. Give --tls-cert and --tls-key, unless a proxy or the network protects them.");
+    }
+  }
+
+  private Address publishAddress(List<String> arguments) throws IOException {
+    List<String> again =
+        Stream.concat(arguments.stream(), Stream.of("--port=" + premises.forClients().port()))
+            .toList();
     Address address =
-        new Address(ProcessHandle.current().pid(), premises.url(), Owner.newSecret(), configPath());
+        new Address(
+            ProcessHandle.current().pid(),
+            premises.forCommands().url(),
+            premises.forClients().url(),
+            Owner.newSecret(),
+            configPath(),
+            Path.of("").toAbsolutePath().toString(),
+            again);
     StoredFile file = premises.home().address();
     Json leftBehind = file.load(Address::isSound, log::warn);
     file.write(address.toJson());
@@ -219,13 +254,21 @@ public final class Gateway implements AutoCloseable {
       log.warn("The gateway's own settings take effect when it is started again.");
     }
     List<Object> before = grouping();
+    List<ServerDefinition> earlier = config.servers();
     config = changed;
     configProblem = null;
     servers.apply(withoutLoops(changed));
     front.configChanged(changed.presets(), !grouping().equals(before));
+    tokens.cutOff(token -> earlier.stream().anyMatch(server -> hasLost(token, server)));
     alerts.configure(changed.alerting());
     sentries.lookAtAll();
     metrics.configChanged();
+  }
+
+  /** Whether a server's tags have changed so that the token no longer covers it. */
+  private boolean hasLost(Token token, ServerDefinition earlier) {
+    Mount now = servers.get(earlier.name());
+    return now != null && token.covers(earlier) && !token.covers(now.definition());
   }
 
   private void refuse(String problem) {
@@ -245,7 +288,7 @@ public final class Gateway implements AutoCloseable {
     Endpoint loopBack =
         new Endpoint.Invalid(
             "it leads to this gateway itself. Remove its entry from " + from.file());
-    int port = URI.create(premises.url()).getPort();
+    int port = premises.forClients().port();
     return from.servers().stream()
         .map(server -> OwnAddress.isNamedBy(server.endpoint(), port) ? server.at(loopBack) : server)
         .toList();
@@ -264,6 +307,7 @@ public final class Gateway implements AutoCloseable {
           .with("startedAt", startedAt)
           .with("config", configPath())
           .with("log", log().toString())
+          .with("requireAuth", first.gateway().get(Setting.REQUIRE_AUTH))
           .with("configProblem", configProblem);
     }
 

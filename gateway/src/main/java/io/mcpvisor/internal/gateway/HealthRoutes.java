@@ -1,18 +1,18 @@
 package io.mcpvisor.internal.gateway;
 
 import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.access.Grant;
+import io.mcpvisor.internal.access.Routes;
 import io.mcpvisor.internal.http.Exchange;
-import io.mcpvisor.internal.http.Routes;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.scope.Mount;
 import io.mcpvisor.internal.scope.Mounts;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.supervision.Status;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** The {@code /health} family. Anyone on the machine may ask, so it shows states and no causes. */
+/** The {@code /health} family. Anyone may ask, so it shows states and no causes. */
 final class HealthRoutes implements Routes {
   private static final String ONE_SERVER = "/health/mcp/";
 
@@ -23,7 +23,7 @@ final class HealthRoutes implements Routes {
   }
 
   @Override
-  public boolean serve(Exchange exchange, String path) {
+  public boolean serve(Exchange exchange, String path, Grant grant) {
     boolean isOurs =
         Set.of("/health", "/health/live", "/health/ready", "/health/mcp").contains(path)
             || path.startsWith(ONE_SERVER);
@@ -34,33 +34,33 @@ final class HealthRoutes implements Routes {
     if (path.equals("/health/live")) {
       exchange.respond(200, Json.object("status", "alive"));
     } else if (path.startsWith(ONE_SERVER)) {
-      Mount server = Views.named(servers, path.substring(ONE_SERVER.length()), exchange);
+      Mount server = Views.named(servers, path.substring(ONE_SERVER.length()), exchange, grant);
       if (server != null) {
         Status status = server.status();
         exchange.respond(isWell(status) ? 200 : 503, Reports.forAnyone(status));
       }
     } else {
-      overview(exchange, path.equals("/health/ready"));
+      overview(exchange, grant, path.equals("/health/ready"));
     }
     return true;
   }
 
-  private void overview(Exchange exchange, boolean asVerdict) {
-    List<Json> all = new ArrayList<>();
-    List<Json> holdingUp = new ArrayList<>();
-    for (Mount server : servers.all()) {
-      Status status = server.status();
-      all.add(Reports.forAnyone(status));
-      if (!isWell(status) && !server.settings().get(Setting.OPTIONAL)) {
-        holdingUp.add(Reports.forAnyone(status));
-      }
-    }
-    Json verdict = Json.object("status", holdingUp.isEmpty() ? "ready" : "not-ready");
-    if (asVerdict) {
-      exchange.respond(holdingUp.isEmpty() ? 200 : 503, verdict.with("waitingFor", holdingUp));
-    } else {
-      exchange.respond(200, verdict.with("servers", all));
-    }
+  /** The verdict is the same for all, since a load balancer has no token. The names are not. */
+  private void overview(Exchange exchange, Grant grant, boolean asVerdict) {
+    boolean isReady = servers.all().stream().noneMatch(HealthRoutes::holdsUp);
+    List<Json> named =
+        grant.among(servers).stream()
+            .filter(server -> !asVerdict || holdsUp(server))
+            .map(server -> Reports.forAnyone(server.status()))
+            .toList();
+    Json verdict = Json.object("status", isReady ? "ready" : "not-ready");
+    exchange.respond(
+        isReady || !asVerdict ? 200 : 503,
+        verdict.with(asVerdict ? "waitingFor" : "servers", named));
+  }
+
+  private static boolean holdsUp(Mount server) {
+    return !isWell(server.status()) && !server.settings().get(Setting.OPTIONAL);
   }
 
   private static boolean isWell(Status status) {

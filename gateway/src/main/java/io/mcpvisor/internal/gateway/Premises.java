@@ -2,53 +2,43 @@ package io.mcpvisor.internal.gateway;
 
 import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.home.Home;
+import io.mcpvisor.internal.http.Tls;
 import io.mcpvisor.internal.text.Text;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.StandardProtocolFamily;
 import java.nio.channels.FileChannel;
-import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What only one gateway can have: a home and a port. They are taken before any server starts. */
-record Premises(Home home, FileChannel lock, ServerSocketChannel socket, String url)
-    implements AutoCloseable {
-  private static final int BACKLOG = 1024;
-
-  static Premises take(Home home, InetSocketAddress address) throws StartException {
-    FileChannel lock = lock(home);
-    boolean isV6 = address.getAddress() instanceof Inet6Address;
-    String host = isV6 ? "[::1]" : address.getAddress().getHostAddress();
-    ServerSocketChannel socket = null;
+record Premises(Home home, FileChannel lock, List<Listener> listeners) implements AutoCloseable {
+  static Premises take(Home home, InetSocketAddress address, @Nullable Tls tls)
+      throws StartException {
+    Premises premises = new Premises(home, lock(home), new ArrayList<>());
     try {
-      socket =
-          ServerSocketChannel.open(
-              isV6 ? StandardProtocolFamily.INET6 : StandardProtocolFamily.INET);
-      socket.bind(address, BACKLOG);
-      return new Premises(
-          home, lock, socket, "http://" + host + ":" + socket.socket().getLocalPort());
-    } catch (IOException e) {
-      closeQuietly(socket);
-      closeQuietly(lock);
-      String reason = Text.reason(e);
-      throw new StartException(
-          reason.contains("in use")
-              ? "Port "
-                  + address.getPort()
-                  + " on "
-                  + host
-                  + " is already in use. Stop the program that has it, or choose another with --port."
-              : "Cannot listen on "
-                  + host
-                  + ":"
-                  + address.getPort()
-                  + ": "
-                  + reason
-                  + ". Choose another --host or --port.");
+      premises.listeners.add(Listener.bind(address, tls));
+      if (!premises.forClients().suitsCommands()) {
+        premises.listeners.add(
+            Listener.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null));
+      }
+      return premises;
+    } catch (StartException e) {
+      premises.listeners.forEach(listener -> closeQuietly(listener.socket()));
+      closeQuietly(premises.lock);
+      throw e;
     }
+  }
+
+  Listener forClients() {
+    return listeners.get(0);
+  }
+
+  Listener forCommands() {
+    return listeners.get(listeners.size() - 1);
   }
 
   static StartException unusable(Home home, IOException e) {
@@ -63,7 +53,7 @@ record Premises(Home home, FileChannel lock, ServerSocketChannel socket, String 
   /** Gives the home up last, so that no new gateway finds our servers still running. */
   @Override
   public void close() {
-    closeQuietly(socket);
+    listeners.forEach(listener -> closeQuietly(listener.socket()));
     closeQuietly(() -> Files.deleteIfExists(home.address().path()));
     closeQuietly(lock);
   }
@@ -95,11 +85,9 @@ record Premises(Home home, FileChannel lock, ServerSocketChannel socket, String 
     }
   }
 
-  private static void closeQuietly(@Nullable Closeable resource) {
+  private static void closeQuietly(Closeable resource) {
     try {
-      if (resource != null) {
-        resource.close();
-      }
+      resource.close();
     } catch (IOException e) {
       // The process is about to end, which frees it too.
     }

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.gateway;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.access.Grant;
 import io.mcpvisor.internal.config.TagFilter;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.routing.MergedView;
@@ -26,9 +27,11 @@ final class Views {
   /** Past this they are made anew, which costs only time. */
   private static final int MAX_KEPT = 256;
 
+  private record Choice(List<String> selectors, Grant grant) {}
+
   private final Mounts mounts;
   private final boolean oneMcpNames;
-  private final Map<List<String>, View> bySelectors = new HashMap<>();
+  private final Map<Choice, View> byChoice = new HashMap<>();
   private Map<String, TagFilter> presets = Map.of();
 
   /** Counts the configs, so that a view knows when to pick its servers again. */
@@ -42,57 +45,64 @@ final class Views {
   void configChanged(Map<String, TagFilter> current) {
     presets = current;
     generation++;
-    bySelectors.clear();
+    byChoice.clear();
   }
 
   /** Null if there is no such view; the exchange has then been refused. */
-  @Nullable View at(String path, Exchange exchange) {
+  @Nullable View at(String path, Exchange exchange, Grant grant) {
     List<String> selectors = new ArrayList<>();
     TagFilter.SELECTORS.forEach(
         name -> selectors.add(requireNonNullElse(exchange.query(name), "")));
     try {
       int name = path.indexOf(ONE_SERVER);
       if (name >= 0) {
-        return single(path.substring(name + ONE_SERVER.length()), filter(selectors), exchange);
-      } else if (bySelectors.size() >= MAX_KEPT) {
-        bySelectors.clear();
+        return single(
+            path.substring(name + ONE_SERVER.length()), filter(selectors), exchange, grant);
+      } else if (byChoice.size() >= MAX_KEPT) {
+        byChoice.clear();
       }
-      return bySelectors.computeIfAbsent(selectors, this::merged);
+      return byChoice.computeIfAbsent(new Choice(selectors, grant), this::merged);
     } catch (IllegalArgumentException e) {
       exchange.refuse(400, String.valueOf(e.getMessage()));
       return null;
     }
   }
 
-  /** Null if there is no such server; the exchange has then been refused. */
-  static @Nullable Mount named(Mounts mounts, String name, Exchange exchange) {
+  /** Null if there is no such server for this sender; the exchange has then been refused. */
+  static @Nullable Mount named(Mounts mounts, String name, Exchange exchange, Grant grant) {
     Mount server = mounts.get(name);
-    if (server == null) {
-      exchange.refuse(404, Spelling.noSuchServer(name, mounts.names()));
+    if (server == null || !grant.covers(server.definition())) {
+      exchange.refuse(
+          404, Spelling.noSuchServer(name, grant.among(mounts).stream().map(Mount::name).toList()));
+      return null;
     }
     return server;
   }
 
   /** The server that {@code ?server=} names, in the same way. */
-  static @Nullable Mount queried(Mounts mounts, Exchange exchange) {
-    return named(mounts, requireNonNullElse(exchange.query("server"), ""), exchange);
+  static @Nullable Mount queried(Mounts mounts, Exchange exchange, Grant grant) {
+    return named(mounts, requireNonNullElse(exchange.query("server"), ""), exchange, grant);
   }
 
-  private @Nullable View single(String name, TagFilter filter, Exchange exchange) {
-    Mount mount = named(mounts, name, exchange);
+  private @Nullable View single(String name, TagFilter filter, Exchange exchange, Grant grant) {
+    Mount mount = named(mounts, name, exchange, grant);
     if (mount != null && !filter.matches(mount.definition())) {
       exchange.refuse(
           404, "The filter in this URL hides the server " + Text.quoted(name) + ". Leave it out.");
       return null;
     }
-    return mount == null
-        ? null
-        : new SingleView(name, () -> requireNonNullElse(mounts.get(name), mount).front());
+    return mount == null ? null : new SingleView(name, () -> successor(mount, grant).front());
   }
 
-  private View merged(List<String> selectors) {
-    filter(selectors); // Refuses what is wrong now.
-    return new MergedView(new Selection(selectors), oneMcpNames);
+  /** A stream outlives a config, and the name may since have gone to a server that is not its. */
+  private Mount successor(Mount old, Grant grant) {
+    Mount current = mounts.get(old.name());
+    return current != null && grant.covers(current.definition()) ? current : old;
+  }
+
+  private View merged(Choice choice) {
+    filter(choice.selectors); // Refuses what is wrong now.
+    return new MergedView(new Selection(choice), oneMcpNames);
   }
 
   private TagFilter filter(List<String> selectors) {
@@ -100,12 +110,12 @@ final class Views {
   }
 
   private final class Selection implements Supplier<List<Supervisor>> {
-    private final List<String> selectors;
+    private final Choice choice;
     private List<Supervisor> servers = List.of();
     private int pickedIn = -1;
 
-    Selection(List<String> selectors) {
-      this.selectors = selectors;
+    Selection(Choice choice) {
+      this.choice = choice;
     }
 
     @Override
@@ -113,9 +123,9 @@ final class Views {
       if (pickedIn != generation) {
         pickedIn = generation;
         try {
-          TagFilter filter = filter(selectors);
+          TagFilter filter = filter(choice.selectors);
           servers =
-              mounts.all().stream()
+              choice.grant.among(mounts).stream()
                   .filter(mount -> filter.matches(mount.definition()))
                   .map(Mount::front)
                   .toList();

@@ -7,8 +7,43 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import org.jspecify.annotations.Nullable;
 
-/** The folder in which one gateway keeps its state, and through which commands find it. */
-public record Home(Path folder) {
+/**
+ * The folder in which one gateway keeps its state, and through which commands find it.
+ *
+ * @param shared holds what replicas have in common; as a rule, the same folder
+ */
+public record Home(Path folder, Path shared) {
+  public Home(Path folder) {
+    this(folder, folder);
+  }
+
+  /**
+   * An empty folder, for a gateway that nobody has started in one. Its servers' "." then holds
+   * nothing.
+   */
+  public Path workFolder() throws IOException {
+    Path work = folder.resolve("work");
+    OwnerOnly.createFolder(work);
+    return work;
+  }
+
+  /** What {@code setup} has done to a client's file. */
+  public StoredFile receipt(Path clientFile) {
+    return StoredFile.of(clientFile.toString(), folder.resolve("setups"));
+  }
+
+  public Path audit() {
+    return log().resolveSibling("audit.jsonl");
+  }
+
+  public StoredFile tokens() {
+    return new StoredFile(shared.resolve("tokens.json"));
+  }
+
+  public StoredFile login(String server) {
+    return StoredFile.of(server, shared.resolve("logins"));
+  }
+
   public Path log() {
     return folder.resolve("logs").resolve("mcpvisor.log");
   }
@@ -26,7 +61,7 @@ public record Home(Path folder) {
   }
 
   public StoredFile sessionKey() {
-    return new StoredFile(folder.resolve("session-key.json"));
+    return new StoredFile(shared.resolve("session-key.json"));
   }
 
   public StoredFile closedSessions() {
@@ -35,10 +70,7 @@ public record Home(Path folder) {
 
   /** Blocks until no other command is editing a config. Closing the channel ends the turn. */
   public FileChannel awaitTurnToEdit() throws IOException {
-    OwnerOnly.createFolder(folder);
-    FileChannel channel = OwnerOnly.open(folder.resolve("edit.lock"), StandardOpenOption.CREATE);
-    channel.lock();
-    return channel;
+    return OwnerOnly.lock(folder.resolve("edit.lock"));
   }
 
   Path catalogs() {

@@ -28,6 +28,7 @@ public final class Log implements AutoCloseable {
 
   private final Spool file;
   private final Spool events;
+  private final Spool audit;
   private final Spool console;
   private final Map<String, Allowance> allowances = new ConcurrentHashMap<>();
   private final Set<Path> failing = ConcurrentHashMap.newKeySet();
@@ -37,8 +38,8 @@ public final class Log implements AutoCloseable {
     // Each has its own thread: a terminal that nobody reads must not cost us the file.
     this.console = new Spool("console", lines -> lines.forEach(terminal::println));
     this.file = new Spool("log", lines -> append(files, home.log(), lines));
-    LogFiles eventFiles = new LogFiles(home.events(), Math.min(maxFileSize, MAX_EVENTS_SIZE));
-    this.events = new Spool("events", lines -> append(eventFiles, home.events(), lines));
+    this.events = jsonLines("events", home.events(), Math.min(maxFileSize, MAX_EVENTS_SIZE));
+    this.audit = jsonLines("audit", home.audit(), maxFileSize);
   }
 
   /** Puts why a gateway did not start where its log would have been. Blocks. */
@@ -73,7 +74,11 @@ public final class Log implements AutoCloseable {
 
   /** A change of state or an alert, for programs to read. */
   public void event(Json event) {
-    events.add(event.with("format", StoredFile.FORMAT).toString());
+    events.add(versioned(event));
+  }
+
+  public void audit(Json call) {
+    audit.add(versioned(call));
   }
 
   public void printed(String server, String line) {
@@ -86,7 +91,20 @@ public final class Log implements AutoCloseable {
   public void close() {
     file.close();
     events.close();
+    audit.close();
     console.close();
+  }
+
+  private Spool jsonLines(String name, Path path, long maxFileSize) {
+    LogFiles files = new LogFiles(path, maxFileSize);
+    return new Spool(
+        name,
+        lines -> append(files, path, lines),
+        dropped -> versioned(Json.object("at", Instant.now()).with("dropped", dropped)));
+  }
+
+  private static String versioned(Json line) {
+    return line.with("format", StoredFile.FORMAT).toString();
   }
 
   private void both(String text) {

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.home;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -26,6 +28,19 @@ final class OwnerOnly {
     Set<OpenOption> all = new HashSet<>(List.of(options));
     all.add(StandardOpenOption.WRITE);
     return FileChannel.open(file, all, permissions(file, "rw-------"));
+  }
+
+  /** Blocks until this process has the file to itself. */
+  static FileChannel lock(Path file) throws IOException {
+    createFolder(requireNonNull(file.getParent()));
+    FileChannel channel = open(file, StandardOpenOption.CREATE);
+    try {
+      channel.lock();
+      return channel;
+    } catch (IOException e) {
+      channel.close();
+      throw e;
+    }
   }
 
   /** On Windows a file takes the access rights of its folder, which by default are the user's. */

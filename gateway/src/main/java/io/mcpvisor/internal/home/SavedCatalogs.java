@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.ServerDefinition;
-import io.mcpvisor.internal.text.Text;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -62,8 +61,7 @@ public final class SavedCatalogs {
     }
   }
 
-  /** A name may hold anything, and two names may differ only in case. */
   private StoredFile file(ServerDefinition server) {
-    return new StoredFile(folder.resolve(Text.sha256(server.name()).substring(0, 16) + ".json"));
+    return StoredFile.of(server.name(), folder);
   }
 }

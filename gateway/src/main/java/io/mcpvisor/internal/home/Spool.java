@@ -4,18 +4,27 @@ import io.mcpvisor.internal.time.Daemons;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 
 /** Hands lines to a writer that may block. Past its bound it drops them, and says so. */
 public final class Spool implements AutoCloseable {
   private static final int MAX_CHARS = 4 << 20;
 
   private final Thread thread;
+  private final IntFunction<String> gap;
   private List<String> lines = new ArrayList<>();
   private int chars;
   private int dropped;
+  private boolean started;
   private boolean closed;
 
   public Spool(String name, Consumer<List<String>> writer) {
+    this(name, writer, count -> "(" + count + " lines came faster than they could be written)");
+  }
+
+  /** {@code gap} makes the line that stands for so many dropped ones. */
+  Spool(String name, Consumer<List<String>> writer, IntFunction<String> gap) {
+    this.gap = gap;
     thread =
         Daemons.create(
             name,
@@ -24,10 +33,13 @@ public final class Spool implements AutoCloseable {
                 writer.accept(batch);
               }
             });
-    thread.start();
   }
 
   public synchronized void add(String line) {
+    if (!started) {
+      started = true;
+      thread.start();
+    }
     if (chars >= MAX_CHARS) {
       dropped++;
     } else {
@@ -61,7 +73,7 @@ public final class Spool implements AutoCloseable {
     }
     List<String> batch = lines;
     if (dropped > 0) {
-      batch.add("(" + dropped + " lines came faster than they could be written)");
+      batch.add(gap.apply(dropped));
     }
     lines = new ArrayList<>();
     chars = 0;

@@ -14,6 +14,9 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -22,6 +25,28 @@ import java.util.function.Predicate;
 public record StoredFile(Path path) {
   static final int FORMAT = 1;
   private static final int MAX_SIZE = 256 << 20;
+
+  /**
+   * One of a kind, in a folder. A name may hold anything, and two names may differ only in case.
+   */
+  static StoredFile of(String name, Path folder) {
+    return new StoredFile(folder.resolve(Text.sha256(name).substring(0, 16) + ".json"));
+  }
+
+  /** Blocks until no other process is changing it. Closing the channel ends the turn. */
+  public FileChannel awaitTurn() throws IOException {
+    return OwnerOnly.lock(sibling(".lock"));
+  }
+
+  /** Differs when the file has been replaced. */
+  public Object stamp() {
+    try {
+      BasicFileAttributes file = Files.readAttributes(path, BasicFileAttributes.class);
+      return Arrays.asList(file.lastModifiedTime(), file.size(), file.fileKey());
+    } catch (IOException e) {
+      return List.of();
+    }
+  }
 
   /** The content; {@link Json#MISSING} if there is no file. */
   public Json read() throws IOException {
@@ -82,8 +107,18 @@ public record StoredFile(Path path) {
         channel.force(false);
       }
       Files.move(draft, path, StandardCopyOption.ATOMIC_MOVE);
+      syncFolder();
     } finally {
       Files.deleteIfExists(draft);
+    }
+  }
+
+  /** So that a loss of power cannot undo the rename. */
+  private void syncFolder() {
+    try (FileChannel folder = FileChannel.open(requireNonNull(path.getParent()))) {
+      folder.force(true);
+    } catch (IOException e) {
+      // Windows cannot open a folder.
     }
   }
 

@@ -31,12 +31,16 @@ public final class Exchange {
   private static final long MAX_BACKLOG = 4 << 20;
 
   final Pieces pieces;
+
+  /** Whether all of the request has come. If not, its connection can take no other. */
+  boolean received;
+
   private final HttpRequest request;
   private final QueryStringDecoder target;
   private final HttpHeaders responseHeaders = new DefaultHttpHeaders();
   private final ResponseWriter writer;
   private final Clock clock;
-  private final Runnable onEnd;
+  private Runnable onEnd;
   private final List<Runnable> onAbort = new ArrayList<>(0);
   private Clock.@Nullable Timer keepAlive;
   private boolean streaming;
@@ -91,6 +95,11 @@ public final class Exchange {
     return false;
   }
 
+  public boolean hasBody() {
+    return HttpUtil.isTransferEncodingChunked(request)
+        || HttpUtil.getContentLength(request, 0L) > 0;
+  }
+
   /** Hands the body over. Call it once. */
   public byte[] takeBody() {
     return pieces.join();
@@ -109,6 +118,20 @@ public final class Exchange {
   /** Runs if the client goes away before the exchange ends. */
   public void onAbort(Runnable action) {
     onAbort.add(action);
+  }
+
+  public void onEnd(Runnable action) {
+    Runnable earlier = onEnd;
+    onEnd =
+        () -> {
+          action.run();
+          earlier.run();
+        };
+  }
+
+  /** Closes its connection, as if the client had. */
+  public void disconnect() {
+    writer.close();
   }
 
   public boolean isAborted() {
@@ -227,7 +250,7 @@ public final class Exchange {
   }
 
   private HttpHeaders headers() {
-    return isPersistent()
+    return isPersistent() && received
         ? responseHeaders
         : responseHeaders.set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
   }

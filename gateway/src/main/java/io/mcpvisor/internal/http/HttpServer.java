@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.http;
 
+import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.wire.Memory;
 import io.netty.bootstrap.ServerBootstrap;
@@ -14,7 +15,7 @@ import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.flow.FlowControlHandler;
 import io.netty.handler.stream.ChunkedWriteHandler;
 import java.nio.channels.ServerSocketChannel;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Serves HTTP/1.1 on a socket that is already bound. */
 public final class HttpServer {
@@ -24,13 +25,14 @@ public final class HttpServer {
 
   private final Channel listener;
 
-  /** The handler runs on the loop, and must see to it that each exchange ends. */
   public HttpServer(
       ServerSocketChannel socket,
+      @Nullable Tls tls,
       EventLoop loop,
       Settings limits,
       Memory memory,
-      Consumer<Exchange> handler) {
+      Handler handler) {
+    Connections connections = new Connections(limits.get(Setting.MAX_CONNECTIONS));
     HttpDecoderConfig decoding =
         new HttpDecoderConfig()
             .setMaxInitialLineLength(MAX_LINE)
@@ -46,14 +48,20 @@ public final class HttpServer {
                 new ChannelInitializer<Channel>() {
                   @Override
                   protected void initChannel(Channel channel) {
+                    if (tls != null) {
+                      channel.pipeline().addLast(tls.newHandler(channel));
+                    }
+                    Patience patience = new Patience(channel, connections, loop, limits);
                     channel
                         .pipeline()
                         .addLast(
+                            patience,
                             new HttpServerCodec(decoding),
                             new ChunkedWriteHandler(),
                             new FlowControlHandler(),
                             new RequestReader(
                                 new ResponseWriter(channel, loop, memory.replies()),
+                                patience,
                                 loop,
                                 limits,
                                 memory.requests(),

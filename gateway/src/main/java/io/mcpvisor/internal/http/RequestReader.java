@@ -8,6 +8,7 @@ import io.mcpvisor.internal.wire.Pieces;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.DecoderException;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
@@ -15,7 +16,6 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one connection's requests into exchanges, one at a time and within the limits. */
@@ -26,10 +26,11 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
   private static final long LINGER_MILLIS = 10_000;
 
   private final ResponseWriter writer;
+  private final Patience patience;
   private final Clock clock;
   private final Settings limits;
   private final ByteBudget budget;
-  private final Consumer<Exchange> handler;
+  private final Handler handler;
 
   private @Nullable Exchange reading;
   private @Nullable Exchange answering;
@@ -41,15 +42,18 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
 
   RequestReader(
       ResponseWriter writer,
+      Patience patience,
       Clock clock,
       Settings limits,
       ByteBudget budget,
-      Consumer<Exchange> handler) {
+      Handler handler) {
     this.writer = writer;
     this.clock = clock;
     this.limits = limits;
     this.budget = budget;
     this.handler = handler;
+    this.patience = patience;
+    patience.onTooSlow(this::tooSlow);
   }
 
   @Override
@@ -89,10 +93,10 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
     }
   }
 
-  /** A reset by the client, as a rule. Closing tells the exchange. */
+  /** A reset by the client or a failed TLS handshake, as a rule. Closing tells the exchange. */
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-    if (!(cause instanceof IOException)) {
+    if (!(cause instanceof IOException || cause instanceof DecoderException)) {
       context.fireExceptionCaught(cause);
     }
     context.close();
@@ -100,6 +104,7 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
 
   private void take(ChannelHandlerContext context, HttpObject part) {
     if (part instanceof HttpRequest request) {
+      patience.requestHasBegun();
       reading = new Exchange(request, new Pieces(budget), writer, clock, () -> answered(context));
     }
     Exchange exchange = reading;
@@ -109,13 +114,15 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
       refuse(
           exchange,
           400,
-          "This is not a valid HTTP request, or its headers are too long. The gateway speaks HTTP/1.1 without TLS.");
+          "This is not a valid HTTP request, or its headers are too long. The gateway speaks HTTP/1.1, with TLS only if it was given a certificate.");
       writer.closeWhenWritten();
     } else if (part instanceof HttpContent content) {
       byte[] piece = ByteBufUtil.getBytes(content.content());
       if (fits(exchange, (long) exchange.pieces.size() + piece.length)) {
         add(context, exchange, piece, part instanceof LastHttpContent, 0);
       }
+    } else if (!handler.admits(exchange)) {
+      discardTheRest();
     } else if (part instanceof HttpRequest request
         && fits(exchange, HttpUtil.getContentLength(request, 0L))
         && HttpUtil.is100ContinueExpected(request)) {
@@ -142,7 +149,9 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
       if (last) {
         reading = null;
         answering = exchange;
-        handler.accept(exchange);
+        exchange.received = true;
+        patience.requestIsComplete();
+        handler.serve(exchange);
       }
     } else if (waited < ByteBudget.PATIENCE.toMillis()) {
       context.channel().config().setAutoRead(false);
@@ -158,16 +167,32 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
     }
   }
 
+  private void tooSlow() {
+    if (reading != null) {
+      refuse(
+          reading,
+          408,
+          "The request came too slowly, or paused for "
+              + limits.describe(Setting.RECEIVE_TIMEOUT)
+              + ". It was not sent.");
+    }
+    writer.close();
+  }
+
   private void refuse(Exchange exchange, int status, String why) {
+    exchange.refuse(status, why);
+    discardTheRest();
+  }
+
+  private void discardTheRest() {
     refused = true;
     reading = null;
-    exchange.setHeader("connection", "close");
-    exchange.refuse(status, why);
-    clock.schedule(LINGER_MILLIS, writer::closeWhenWritten);
+    clock.schedule(LINGER_MILLIS, writer::close);
   }
 
   private void answered(ChannelHandlerContext context) {
     answering = null;
+    patience.answered();
     HttpObject next = early;
     if (next != null) {
       early = null;

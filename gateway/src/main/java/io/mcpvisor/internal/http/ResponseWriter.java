@@ -108,6 +108,10 @@ final class ResponseWriter {
     flush(LastHttpContent.EMPTY_LAST_CONTENT, 0);
   }
 
+  void close() {
+    channel.close();
+  }
+
   void closeWhenWritten() {
     channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
   }

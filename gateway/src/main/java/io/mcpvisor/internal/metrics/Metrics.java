@@ -1,8 +1,9 @@
 package io.mcpvisor.internal.metrics;
 
+import io.mcpvisor.internal.access.Grant;
+import io.mcpvisor.internal.access.Routes;
 import io.mcpvisor.internal.dispatch.CallRecord;
 import io.mcpvisor.internal.http.Exchange;
-import io.mcpvisor.internal.http.Routes;
 import io.mcpvisor.internal.scope.Mounts;
 import java.util.HashMap;
 import java.util.Map;
@@ -30,10 +31,10 @@ public final class Metrics implements Routes {
   }
 
   @Override
-  public boolean serve(Exchange exchange, String path) {
+  public boolean serve(Exchange exchange, String path, Grant grant) {
     if (path.equals("/metrics") && exchange.allow("GET")) {
       Exposition text = new Exposition();
-      servers.all().forEach(server -> text.add(server, callsOf(server.name())));
+      grant.among(servers).forEach(server -> text.add(server, callsOf(server.name())));
       exchange.respond(200, Exposition.TYPE, text.toBytes(configIsBroken.getAsBoolean()));
     }
     return path.equals("/metrics");

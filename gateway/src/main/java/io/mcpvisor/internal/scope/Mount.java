@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Mount {
   private static final String NEEDS_WORKSPACE =
-      "it runs once for each workspace, and this client has none. Add ?workspace= and the absolute path of a folder that exists to the gateway's URL, or let the client offer a root";
+      "it runs once for each workspace, and this client has none. Add ?workspace= and the absolute path of a folder that exists to the gateway's URL, or let the client offer a root. With a token, the folder must be within the setting workspaces";
   private static final String NEEDS_BOTH =
-      "it runs once for each session and in that one's workspace, and this client lacks one of them. Add ?workspace= with an absolute path to the gateway's URL, and &session= with a name if the client keeps no session";
+      "it runs once for each session and in that one's workspace, and this client lacks one of them. Add ?workspace= with an absolute path to the gateway's URL, and &session= with a name if the client keeps no session. With a token, the folder must be within the setting workspaces";
   private static final String NEEDS_SESSION =
       "it runs once for each session, and this client keeps none. Name one with the header Mcpvisor-Session, or with ?session= in the gateway's URL";
 

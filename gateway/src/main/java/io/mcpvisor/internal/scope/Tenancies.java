@@ -4,16 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.dispatch.Client;
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Scopes;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.json.Json;
-import io.mcpvisor.internal.pool.Roots;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.wire.Message;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
@@ -33,6 +31,9 @@ public final class Tenancies implements Scopes {
   private static final Set<String> MAY_ASK_BY_RESULT =
       Set.of("tools/call", "prompts/get", "resources/read");
 
+  /** Holds the sessions that stand for workspaces, which no client can therefore name. */
+  private static final Holder LENDER = new Holder("workspaces", "", false);
+
   private final Mounts mounts;
   private final Sessions sessions;
   private boolean allShared;
@@ -47,10 +48,10 @@ public final class Tenancies implements Scopes {
    */
   private final Set<Session> settled = Collections.newSetFromMap(new WeakHashMap<>());
 
-  /** The real path behind each name of a workspace, since finding it touches the disk. */
-  private final Map<String, Path> folders = new HashMap<>();
+  private final Workspaces workspaces;
 
-  public Tenancies(Mounts mounts, Sessions sessions) {
+  public Tenancies(Mounts mounts, Sessions sessions, Workspaces workspaces) {
+    this.workspaces = workspaces;
     this.mounts = mounts;
     this.sessions = sessions;
     configChanged();
@@ -95,10 +96,12 @@ public final class Tenancies implements Scopes {
     if (allShared || !hasOwn(client.view().servers())) {
       return client.view();
     }
-    Json clientRoots = roots.getOrDefault(client.session(), Json.MISSING);
+    Json clientRoots =
+        workspaces.rootsOf(client.holder(), roots.getOrDefault(client.session(), Json.MISSING));
     String firstRoot =
         clientRoots.items().stream().findFirst().orElse(Json.MISSING).get("uri").text();
-    Path workspace = folder(requireNonNullElse(client.workspace(), firstRoot));
+    Path workspace =
+        workspaces.find(client.holder(), requireNonNullElse(client.workspace(), firstRoot));
     Tenancy tenancy = tenancyOf(client, workspace);
     if (tenancy == null) {
       return client.view();
@@ -127,7 +130,9 @@ public final class Tenancies implements Scopes {
       Session holder =
           !session.isPassing()
               ? session
-              : workspace == null ? null : sessions.named("\0" + workspace, client.revision());
+              : workspace == null
+                  ? null
+                  : sessions.named(LENDER, workspace.toString(), client.revision());
       if (holder != null && !bySession.containsKey(holder)) {
         bySession.put(holder, new Tenancy(mounts, holder == session ? session : null));
         holder.hold("processes", () -> requireNonNull(bySession.remove(holder)).release());
@@ -141,22 +146,6 @@ public final class Tenancies implements Scopes {
     } catch (Sessions.Full e) {
       return null;
     }
-  }
-
-  private @Nullable Path folder(String name) {
-    if (folders.size() > 1000) {
-      folders.clear();
-    }
-    return folders.computeIfAbsent(
-        name,
-        unused -> {
-          Path named = Roots.folder(name);
-          try {
-            return named != null && Files.isDirectory(named) ? named.toRealPath() : null;
-          } catch (IOException e) {
-            return null;
-          }
-        });
   }
 
   private boolean hasOwn(List<Supervisor> servers) {

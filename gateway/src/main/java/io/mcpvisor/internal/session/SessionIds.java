@@ -1,13 +1,16 @@
 package io.mcpvisor.internal.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Ticket;
 import io.mcpvisor.internal.home.StoredFile;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.wire.Revision;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
@@ -56,6 +59,13 @@ public final class SessionIds {
 
   /** Uses the home's key, and makes one if there is none. */
   public static SessionIds load(StoredFile file, Consumer<String> warnings) throws IOException {
+    try (FileChannel turn = file.awaitTurn()) { // Replicas that start together must agree on one.
+      return loadOrCreate(file, warnings);
+    }
+  }
+
+  private static SessionIds loadOrCreate(StoredFile file, Consumer<String> warnings)
+      throws IOException {
     Json saved =
         file.load(
             json -> json.get("key").text().matches("[0-9a-f]{" + 2 * KEY_SIZE + "}"), warnings);
@@ -85,11 +95,12 @@ public final class SessionIds {
         .put((byte) REVISIONS.indexOf(ticket.revision()))
         .putShort((short) bits);
     mac.update(id.array(), 0, TICKET_SIZE);
+    mac.update(ticket.holder().id().getBytes(UTF_8));
     return Base64.getUrlEncoder().encodeToString(id.put(mac.doFinal(), 0, SIGNATURE_SIZE).array());
   }
 
-  /** Null unless this key signed the id. */
-  @Nullable Ticket verify(String id) {
+  /** Null unless this key signed the id for this holder. */
+  @Nullable Ticket verify(String id, Holder holder) {
     if (!id.matches("[\\w-]{" + (TICKET_SIZE + SIGNATURE_SIZE) / 3 * 4 + "}")) {
       return null;
     }
@@ -97,7 +108,7 @@ public final class SessionIds {
     UUID key = new UUID(bytes.getLong(), bytes.getLong());
     Instant openedAt = Instant.ofEpochMilli(bytes.getLong());
     Revision revision = REVISIONS.get(Math.floorMod(bytes.get(), REVISIONS.size()));
-    Ticket ticket = new Ticket(key, openedAt, revision, capabilities(bytes.getShort()));
+    Ticket ticket = new Ticket(key, openedAt, revision, capabilities(bytes.getShort()), holder);
     return MessageDigest.isEqual(sign(ticket).getBytes(US_ASCII), id.getBytes(US_ASCII))
         ? ticket
         : null;

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.session;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.dispatch.Ticket;
 import io.mcpvisor.internal.json.Json;
@@ -54,34 +55,44 @@ public final class Sessions {
   }
 
   /** Returns the new session's id. */
-  public String open(Revision revision, Json capabilities) throws Full {
-    String id = ids.sign(new Ticket(UUID.randomUUID(), clock.now(), revision, capabilities));
+  public String open(Holder holder, Revision revision, Json capabilities) throws Full {
+    String id =
+        ids.sign(new Ticket(UUID.randomUUID(), clock.now(), revision, capabilities, holder));
     // From the id, so that the session is the same now as when it is taken up again.
-    hold(id, new Session(requireNonNull(ids.verify(id)), new Caller.History(), false));
+    hold(id, new Session(requireNonNull(ids.verify(id, holder)), new Caller.History(), false));
     return id;
   }
 
-  /** Null if the id is not ours, or has been deleted. */
-  public @Nullable Session find(String id) throws Full {
+  /**
+   * Null if the id is not ours, is another's, or has been deleted.
+   *
+   * @param isNew whether its client is known to have made no call yet, here or at another replica
+   */
+  public @Nullable Session find(Holder holder, String id, boolean isNew) throws Full {
     Session session = id.contains(" ") ? null : byId.get(id);
-    if (session != null) {
+    if (session != null && session.ticket().holder().is(holder)) {
       lastUsedAt.put(session, clock.millis());
       return session;
     }
-    Ticket ticket = ids.verify(id);
+    Ticket ticket = ids.verify(id, holder);
     if (ticket == null || closed.contains(ticket.key())) {
       return null;
     }
-    session = new Session(ticket, new Caller.History(ticket.openedAt()), false);
+    session =
+        new Session(
+            ticket, isNew ? new Caller.History() : new Caller.History(ticket.openedAt()), false);
     hold(id, session);
     return session;
   }
 
-  /** The session of a client that has no id but names itself. Two who choose one name share it. */
-  public Session named(String name, Revision revision) throws Full {
-    String key = "named " + Text.sha256(name); // No id has a space.
+  /**
+   * The session of a client that has no id but names itself. It is shared by all who choose that
+   * name with the same token.
+   */
+  public Session named(Holder holder, String name, Revision revision) throws Full {
+    String key = "named " + holder.id() + " " + Text.sha256(name); // No id has a space.
     if (!byId.containsKey(key)) {
-      hold(key, new Session(anonymous(revision), new Caller.History(), false));
+      hold(key, new Session(withoutId(holder, revision), new Caller.History(), false));
     }
     Session session = requireNonNull(byId.get(key));
     lastUsedAt.put(session, clock.millis());
@@ -92,15 +103,16 @@ public final class Sessions {
    * A session for one request, which holds nothing after it. The requests of one program share a
    * history, which is the best guess at who should hear of a restart.
    */
-  public Session passing(Revision revision, String program) {
+  public Session passing(Holder holder, Revision revision, String program) {
     if (programs.size() >= PROGRAMS_REMEMBERED) {
       programs.clear();
     }
     Caller.History history =
         program.isEmpty()
             ? new Caller.History()
-            : programs.computeIfAbsent(Text.shorten(program, 200), unused -> new Caller.History());
-    return new Session(anonymous(revision), history, true);
+            : programs.computeIfAbsent(
+                holder.id() + Text.shorten(program, 200), unused -> new Caller.History());
+    return new Session(withoutId(holder, revision), history, true);
   }
 
   /** Takes a session out of memory. */
@@ -109,6 +121,17 @@ public final class Sessions {
     if (session != null) {
       session.close();
     }
+  }
+
+  /** Cancels all that a holder has open, and frees its processes. */
+  public void dropAllOf(Holder holder) {
+    Map.copyOf(byId)
+        .forEach(
+            (id, session) -> {
+              if (session.ticket().holder().is(holder)) {
+                drop(id);
+              }
+            });
   }
 
   /** Ends a session for good. Completes, on another thread, when that is on disk. */
@@ -121,8 +144,8 @@ public final class Sessions {
     return List.copyOf(byId.values());
   }
 
-  private Ticket anonymous(Revision revision) {
-    return new Ticket(new UUID(0, 0), clock.now(), revision, Json.EMPTY_OBJECT);
+  private Ticket withoutId(Holder holder, Revision revision) {
+    return Ticket.unsigned(clock.now(), revision, Json.EMPTY_OBJECT, holder);
   }
 
   private void hold(String id, Session session) throws Full {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.dispatch.Client;
 import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Outlet;
 import io.mcpvisor.internal.dispatch.Responder;
 import io.mcpvisor.internal.dispatch.Session;
@@ -38,10 +39,10 @@ public final class HttpWithSse {
     this.limits = limits;
   }
 
-  public void open(Exchange exchange, View view) throws Sessions.Full {
+  public void open(Exchange exchange, Holder holder, View view) throws Sessions.Full {
     if (exchange.allow("GET")) {
       // A client whose stream was cut opens a new one, and goes on with no new handshake.
-      Channel channel = new Channel(exchange, view);
+      Channel channel = new Channel(exchange, holder, view);
       channel.begin(Revision.V2024_11_05, Json.EMPTY_OBJECT);
       String id = UUID.randomUUID().toString();
       channels.put(id, channel);
@@ -55,12 +56,12 @@ public final class HttpWithSse {
     }
   }
 
-  public void post(Exchange exchange) throws Sessions.Full {
+  public void post(Exchange exchange, Holder holder) throws Sessions.Full {
     if (!exchange.allow("POST")) {
       return;
     }
     Channel channel = channels.get(requireNonNullElse(exchange.query("sessionId"), ""));
-    if (channel == null) {
+    if (channel == null || !channel.holder.is(holder)) {
       exchange.refuse(
           404,
           "Session not found: its event stream has ended. Open /sse again, and post to the URL that it names.");
@@ -84,22 +85,24 @@ public final class HttpWithSse {
 
   private final class Channel {
     final Outlet stream;
+    final Holder holder;
     final View view;
     final @Nullable String workspace;
     String sessionId = "";
     @Nullable Session session;
 
-    Channel(Exchange exchange, View view) {
+    Channel(Exchange exchange, Holder holder, View view) {
+      this.holder = holder;
       this.stream = new StandingStream(exchange);
       this.view = view;
       this.workspace = exchange.query("workspace");
     }
 
     void begin(Revision revision, Json capabilities) throws Sessions.Full {
-      String id = sessions.open(revision, capabilities);
+      String id = sessions.open(holder, revision, capabilities);
       end();
       sessionId = id;
-      session = requireNonNull(sessions.find(id));
+      session = requireNonNull(sessions.find(holder, id, true));
       session.look(view);
       session.attach(stream);
     }

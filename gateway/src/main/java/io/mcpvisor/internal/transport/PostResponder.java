@@ -60,7 +60,7 @@ final class PostResponder implements Responder {
   public void reply(Message reply) {
     heldBytes += reply.json().size();
     held.add(isBatch && !mayStream && heldBytes > MAX_HELD_BYTES ? tooMuch(reply) : reply.json());
-    status = reply.saysShuttingDown() && !isBatch ? 503 : statusOf.applyAsInt(reply);
+    status = isBatch || !reply.isError() ? 200 : statusOfError(reply);
     boolean takesJson =
         !mayStream || exchange.accepts("application/json") || exchange.accepts("*/*");
     // A batch streams if it may, so that its replies do not pile up in memory.
@@ -85,6 +85,14 @@ final class PostResponder implements Responder {
   @Override
   public void onDisconnect(Runnable action) {
     exchange.onAbort(action);
+  }
+
+  private int statusOfError(Message error) {
+    if (error.retryAfterSeconds() > 0) {
+      exchange.setHeader("retry-after", Long.toString(error.retryAfterSeconds()));
+      return 429;
+    }
+    return error.saysShuttingDown() ? 503 : statusOf.applyAsInt(error);
   }
 
   private static Json tooMuch(Message reply) {

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.transport;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.session.Sessions;
@@ -19,11 +20,14 @@ final class Sessionless {
    *
    * @param program what the client calls itself; empty if it does not say
    */
-  static Session sessionOf(Exchange exchange, Sessions sessions, Revision revision, String program)
+  static Session sessionOf(
+      Exchange exchange, Holder holder, Sessions sessions, Revision revision, String program)
       throws Sessions.Full {
     String name =
         requireNonNullElse(
             exchange.header(HEADER), requireNonNullElse(exchange.query(PARAMETER), ""));
-    return name.isEmpty() ? sessions.passing(revision, program) : sessions.named(name, revision);
+    return name.isEmpty()
+        ? sessions.passing(holder, revision, program)
+        : sessions.named(holder, name, revision);
   }
 }

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.transport;
 import io.mcpvisor.internal.catalog.HeaderParams;
 import io.mcpvisor.internal.catalog.Listing;
 import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.dispatch.Stateless;
 import io.mcpvisor.internal.http.Exchange;
@@ -37,7 +38,7 @@ final class StatelessHttp {
         || (inHeader != null && inHeader.isStateless() && !body.first().is("initialize"));
   }
 
-  void post(Exchange exchange, View view, PostBody body) throws Sessions.Full {
+  void post(Exchange exchange, Holder holder, View view, PostBody body) throws Sessions.Full {
     Message request = body.first();
     if (body.isBatch() || request.isReply()) {
       exchange.refuse(
@@ -56,6 +57,7 @@ final class StatelessHttp {
     Session session =
         Sessionless.sessionOf(
             exchange,
+            holder,
             sessions,
             Revision.LATEST,
             meta.get(RequestMeta.CLIENT_INFO).get("name").text());

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.dispatch.Client;
 import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Outlet;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.dispatch.Stateless;
@@ -36,27 +37,29 @@ public final class StreamableHttp {
     this.stateless = new StatelessHttp(sessions, dispatcher, loop);
   }
 
-  public void serve(Exchange exchange, View view) throws Sessions.Full {
+  public void serve(Exchange exchange, Holder holder, View view) throws Sessions.Full {
     if (exchange.method().equals("POST")) {
-      post(exchange, view);
+      post(exchange, holder, view);
     } else if (exchange.allow("GET", "POST", "DELETE") && hasKnownRevision(exchange, Json.NULL)) {
-      getOrDelete(exchange, view);
+      getOrDelete(exchange, holder, view);
     }
   }
 
-  private void post(Exchange exchange, View view) throws Sessions.Full {
+  private void post(Exchange exchange, Holder holder, View view) throws Sessions.Full {
     PostBody body = PostBody.read(exchange, limits);
     if (body == null) {
       return;
     } else if (StatelessHttp.isMeant(exchange, body)) {
-      stateless.post(exchange, view, body);
+      stateless.post(exchange, holder, view, body);
       return;
     }
     String id = exchange.header(McpHeaders.SESSION);
     if (body.first().is("initialize") && body.first().isRequest()) {
       id =
           sessions.open(
-              Dispatcher.negotiate(body.first()), body.first().params().get("capabilities"));
+              holder,
+              Dispatcher.negotiate(body.first()),
+              body.first().params().get("capabilities"));
       exchange.setHeader(McpHeaders.SESSION, id);
     } else if (!hasKnownRevision(
         exchange, body.first().isRequest() ? body.first().id() : Json.NULL)) {
@@ -65,7 +68,9 @@ public final class StreamableHttp {
     Revision revision =
         requireNonNullElse(Revision.of(exchange.header(McpHeaders.REVISION)), Revision.V2025_03_26);
     Session session =
-        id == null ? Sessionless.sessionOf(exchange, sessions, revision, "") : find(exchange, id);
+        id == null
+            ? Sessionless.sessionOf(exchange, holder, sessions, revision, "")
+            : find(exchange, holder, id, body.first().is("notifications/initialized"));
     if (session != null) {
       body.dispatch(
           dispatcher,
@@ -77,7 +82,7 @@ public final class StreamableHttp {
     }
   }
 
-  private void getOrDelete(Exchange exchange, View view) throws Sessions.Full {
+  private void getOrDelete(Exchange exchange, Holder holder, View view) throws Sessions.Full {
     String id = exchange.header(McpHeaders.SESSION);
     if (id == null) {
       exchange.setHeader("allow", "POST");
@@ -86,7 +91,7 @@ public final class StreamableHttp {
           "This is an MCP endpoint: give its URL to an MCP client. GET and DELETE need the Mcp-Session-Id that initialize returns.");
       return;
     }
-    Session session = find(exchange, id);
+    Session session = find(exchange, holder, id, false);
     if (session == null) {
       return;
     } else if (exchange.method().equals("DELETE")) {
@@ -104,12 +109,13 @@ public final class StreamableHttp {
     session.attach(stream);
   }
 
-  private @Nullable Session find(Exchange exchange, String id) throws Sessions.Full {
-    Session session = sessions.find(id);
+  private @Nullable Session find(Exchange exchange, Holder holder, String id, boolean isNew)
+      throws Sessions.Full {
+    Session session = sessions.find(holder, id, isNew);
     if (session == null) {
       exchange.refuse(
           404,
-          "Session not found: it was deleted, or is not from this gateway. Send initialize to open a new one.");
+          "Session not found: it was deleted, or is of another gateway or another token. Send initialize to open a new one.");
     }
     return session;
   }

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.session;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.mcpvisor.internal.dispatch.Holder;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.home.Home;
 import io.mcpvisor.internal.home.Saver;
@@ -40,7 +41,7 @@ class SessionsTest {
   }
 
   private static String open(Sessions sessions) throws Sessions.Full {
-    return sessions.open(Revision.V2025_06_18, CAPABILITIES);
+    return sessions.open(Holder.ANYONE, Revision.V2025_06_18, CAPABILITIES);
   }
 
   @Test
@@ -48,22 +49,26 @@ class SessionsTest {
     Sessions before = start(folder);
     String kept = open(before);
     String deleted = open(before);
-    before.delete(deleted, before.find(deleted)).join();
+    before.delete(deleted, before.find(Holder.ANYONE, deleted, false)).join();
     Sessions after = start(folder);
-    assertThat(after.find(kept).ticket()).isEqualTo(before.find(kept).ticket());
-    assertThat(after.find(kept).ticket().capabilities()).isEqualTo(CAPABILITIES);
-    assertThat(after.find(deleted)).isNull();
+    assertThat(after.find(Holder.ANYONE, kept, false).ticket())
+        .isEqualTo(before.find(Holder.ANYONE, kept, false).ticket());
+    assertThat(after.find(Holder.ANYONE, kept, false).ticket().capabilities())
+        .isEqualTo(CAPABILITIES);
+    assertThat(after.find(Holder.ANYONE, deleted, false)).isNull();
   }
 
   @Test
   void anIdOfAnotherHomeOrWithAnyLetterChangedIsUnknown() throws Exception {
     Sessions sessions = start(folder);
     String id = open(sessions);
-    assertThat(start(folder.resolve("other")).find(id)).isNull();
+    assertThat(start(folder.resolve("other")).find(Holder.ANYONE, id, false)).isNull();
     for (int i = 0; i < id.length(); i++) {
       assertThat(
               sessions.find(
-                  id.substring(0, i) + (id.charAt(i) == 'A' ? 'B' : 'A') + id.substring(i + 1)))
+                  Holder.ANYONE,
+                  id.substring(0, i) + (id.charAt(i) == 'A' ? 'B' : 'A') + id.substring(i + 1),
+                  false))
           .isNull();
     }
   }
@@ -72,19 +77,19 @@ class SessionsTest {
   void anUnusedSessionLeavesMemoryAfterHalfAnHourAndItsIdStillWorks() throws Exception {
     Sessions sessions = start(folder);
     String unused = open(sessions);
-    Session busy = sessions.find(open(sessions));
+    Session busy = sessions.find(Holder.ANYONE, open(sessions), false);
     busy.opened(Json.of(1), reason -> {});
     clock.advance(Duration.ofMinutes(29).toMillis());
     assertThat(sessions.all()).hasSize(2);
     clock.advance(Duration.ofMinutes(2).toMillis());
     assertThat(sessions.all()).containsExactly(busy);
-    assertThat(sessions.find(unused)).isNotNull();
+    assertThat(sessions.find(Holder.ANYONE, unused, false)).isNotNull();
   }
 
   @Test
   void atTheLimitTheOldestIdleOneGoesAndWithNoneIdleANewOneIsRefused() throws Exception {
     Sessions sessions = start(folder);
-    Session oldest = sessions.find(open(sessions));
+    Session oldest = sessions.find(Holder.ANYONE, open(sessions), false);
     open(sessions);
     open(sessions);
     assertThat(sessions.all()).hasSize(2).doesNotContain(oldest);

@@ -36,7 +36,7 @@ async function request(path, options = { signal: AbortSignal.timeout(PATIENCE_MS
   const response = await fetch(path, { ...options, headers });
   if (response.status === 401 && localStorage.getItem(TOKEN) === token) localStorage.removeItem(TOKEN);
   const body = await response.json();
-  if (!response.ok) throw new Error(body.error.message);
+  if (!response.ok) throw new Error(body.error.message, { cause: response.status });
   return body;
 }
 

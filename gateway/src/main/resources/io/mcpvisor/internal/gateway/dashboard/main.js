@@ -74,20 +74,26 @@ function draw({ servers, now }, status) {
   show(part(document, '#problem'), gateway ? broken : linkProblem);
 }
 
-function drawSilence() {
+/** @param {Error} error */
+function drawSilence(error) {
+  list.classList.add('stale');
+  if (error.cause === 401) {
+    announce('This gateway needs a token', 'Locked');
+    show(part(document, '#problem'), linkProblem || 'To see it, run: mcpvisor open');
+    return;
+  }
   announce('The gateway does not answer', 'No answer');
   show(part(document, '#problem'), 'What you see is how it was last. To find out why, run: mcpvisor status');
-  list.classList.add('stale');
 }
 
 async function refresh() {
   clearTimeout(timer);
   const mine = ++refreshes;
-  const answers = await Promise.all([api.overview(), api.status()]).catch(() => undefined);
+  const answers = await Promise.all([api.overview(), api.status()]).catch((/** @type {Error} */ error) => error);
   if (mine !== refreshes) return;
   timer = setTimeout(refresh, document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS);
-  if (answers) draw(...answers);
-  else drawSilence();
+  if (answers instanceof Error) drawSilence(answers);
+  else draw(...answers);
 }
 
 async function enter() {

@@ -1,9 +1,7 @@
-package io.mcpvisor.internal.gateway;
+package io.mcpvisor.internal.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
-import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.time.Clock;
 import java.security.MessageDigest;
@@ -15,7 +13,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Knows the owner of the home by the token in it. For the event loop. */
-final class Owner {
+public final class Owner {
   private static final Duration TICKET_LIFE = Duration.ofMinutes(5);
   private static final int MAX_TICKETS = 16;
 
@@ -28,23 +26,22 @@ final class Owner {
    */
   private final Map<String, Long> tickets = new LinkedHashMap<>();
 
-  Owner(String token, Clock clock) {
+  public Owner(String token, Clock clock) {
     this.token = token;
     this.clock = clock;
   }
 
-  static String newSecret() {
+  public static String newSecret() {
     byte[] secret = new byte[32];
     new SecureRandom().nextBytes(secret);
     return HexFormat.of().formatHex(secret);
   }
 
-  boolean sent(Exchange exchange) {
-    String given = requireNonNullElse(exchange.header("authorization"), "");
-    return MessageDigest.isEqual(("Bearer " + token).getBytes(UTF_8), given.getBytes(UTF_8));
+  boolean has(String given) {
+    return MessageDigest.isEqual(token.getBytes(UTF_8), given.getBytes(UTF_8));
   }
 
-  String newTicket() {
+  public String newTicket() {
     if (tickets.size() == MAX_TICKETS) {
       tickets.remove(tickets.keySet().iterator().next());
     }
@@ -54,7 +51,7 @@ final class Owner {
   }
 
   /** The token, once; null for a ticket that is not good. */
-  @Nullable String redeem(String ticket) {
+  public @Nullable String redeem(String ticket) {
     Long expiry = tickets.remove(Text.sha256(ticket));
     return expiry != null && clock.millis() < expiry ? token : null;
   }

@@ -1,0 +1,24 @@
+package io.mcpvisor.internal.gateway;
+
+import io.mcpvisor.internal.config.Config;
+import io.mcpvisor.internal.home.Home;
+import java.io.PrintStream;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What a gateway is started with.
+ *
+ * @param source gives the config again when its files change
+ * @param arguments those of {@code serve} that gave all this, but for the port
+ * @param environment what the servers inherit
+ */
+public record Launch(
+    Config config,
+    ConfigWatch.Source source,
+    Home home,
+    InetSocketAddress address,
+    List<String> arguments,
+    Map<String, String> environment,
+    PrintStream console) {}

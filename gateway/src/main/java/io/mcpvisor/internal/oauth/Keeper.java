@@ -1,0 +1,203 @@
+package io.mcpvisor.internal.oauth;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mcpvisor.internal.home.StoredFile;
+import io.mcpvisor.internal.remote.Challenge;
+import io.mcpvisor.internal.remote.Credentials;
+import io.mcpvisor.internal.remote.Unreachable;
+import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.time.Daemons;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps one server's token fresh. However many callers need a new one, it is asked for once. */
+final class Keeper implements Credentials {
+  /**
+   * After a renewal has failed, a token that still works is used for this long before the next try.
+   */
+  private static final long RETRY_MILLIS = 10_000;
+
+  private static final int MASKED_TOKENS = 8;
+
+  private final String name;
+  private final Wire wire;
+  private final LoginFile file;
+  private final Clock clock;
+  private final Consumer<String> warnings;
+
+  // Guarded by this.
+  private final Deque<String> sent = new ArrayDeque<>();
+  private CompletableFuture<Login> work;
+  private long restUntil = Long.MIN_VALUE;
+
+  Keeper(String name, Wire wire, StoredFile stored, Clock clock, Consumer<String> warnings) {
+    this.name = name;
+    this.wire = wire;
+    this.file = new LoginFile(stored, wire.resource(), warnings);
+    this.clock = clock;
+    this.warnings = warnings;
+    this.work = CompletableFuture.completedFuture(Login.none(""));
+  }
+
+  Endpoint.Remote server() {
+    return wire.server();
+  }
+
+  @Override
+  public @Nullable String token() throws Unreachable, InterruptedException {
+    Login login = file.read();
+    Login.Access access = login.access();
+    if (access != null && isDue(access)) {
+      try {
+        login = change(current -> access.equals(current.access()) ? renewed(current) : current);
+      } catch (Unreachable e) {
+        if (!clock.now().isBefore(access.expiresAt())) {
+          throw e;
+        }
+        rest();
+      }
+    }
+    return remember(login.token());
+  }
+
+  @Override
+  public boolean renew(@Nullable String refused, Challenge challenge)
+      throws Unreachable, InterruptedException {
+    Login login =
+        change(
+            current -> {
+              Login told = current.with(challenge);
+              // Only a person can grant more, and a client that acts alone asks for each scope
+              // once.
+              boolean isInVain =
+                  challenge.wantsMoreScope()
+                      && (!actsAlone() || told.scopes().equals(current.scopes()));
+              return isInVain || !Objects.equals(refused, current.token()) ? told : renewed(told);
+            });
+    return login.token() != null && !Objects.equals(refused, login.token());
+  }
+
+  @Override
+  public String cure() {
+    return Text.command("login", name);
+  }
+
+  @Override
+  public synchronized String mask(String text) {
+    for (String token : sent) {
+      text = text.replace(token, "***");
+    }
+    return text;
+  }
+
+  /** Completes when no renewal is under way. */
+  synchronized CompletableFuture<?> settled() {
+    return work.exceptionally(failure -> Login.none(""));
+  }
+
+  private Login renewed(Login login) throws LoginException {
+    Login.Registration client = login.client();
+    Login.Access access = login.access();
+    try {
+      if (actsAlone()) {
+        return grantedAlone(wire, login, clock);
+      } else if (client != null && access != null && !access.refreshToken().isEmpty()) {
+        return login.with(
+            client, new TokenEndpoint(wire, client, clock).refresh(access.refreshToken()));
+      }
+    } catch (LoginException e) {
+      if (e.mayPass()) {
+        throw e;
+      }
+      warnings.accept("its login is lost, since " + e.getMessage());
+    }
+    return login.with(client, null);
+  }
+
+  /** By the client credentials grant. */
+  static Login grantedAlone(Wire wire, Login login, Clock clock) throws LoginException {
+    Authority authority = Authority.discover(wire, login.challenge());
+    Login.Registration client = authority.preRegistered(wire, login);
+    List<String> scopes = authority.scopesFor(wire, login);
+    return login
+        .withScopes(scopes)
+        .with(client, new TokenEndpoint(wire, client, clock).forItself(scopes));
+  }
+
+  /**
+   * On a thread that nobody interrupts, since a caller who gives up must not cut a renewal off
+   * between the token's rotation and its being saved. Those who come meanwhile share its failure,
+   * and after its success find nothing left to do.
+   */
+  private Login change(LoginFile.Change change) throws Unreachable, InterruptedException {
+    CompletableFuture<Login> mine;
+    synchronized (this) {
+      Executor thread = task -> Daemons.start("login", task);
+      mine =
+          work.isDone()
+              ? CompletableFuture.supplyAsync(() -> update(change), thread)
+              : work.thenApplyAsync(earlier -> update(change), thread);
+      work = mine;
+    }
+    try {
+      return mine.get();
+    } catch (ExecutionException e) {
+      throw new Unreachable(
+          "its login cannot be renewed for now: " + requireNonNull(e.getCause()).getMessage(),
+          null);
+    }
+  }
+
+  private Login update(LoginFile.Change change) {
+    try {
+      return file.update(change);
+    } catch (IOException e) {
+      warnings.accept(
+          "its login cannot be saved ("
+              + Text.reason(e)
+              + "), so it may be lost when the gateway stops");
+      return file.read();
+    } catch (LoginException e) {
+      throw new CompletionException(e);
+    }
+  }
+
+  private synchronized boolean isDue(Login.Access access) {
+    Instant now = clock.now();
+    boolean canRenew = actsAlone() || !access.refreshToken().isEmpty();
+    return canRenew
+        && !now.isBefore(access.renewAt())
+        && (clock.millis() >= restUntil || !now.isBefore(access.expiresAt()));
+  }
+
+  private synchronized void rest() {
+    restUntil = clock.millis() + RETRY_MILLIS;
+  }
+
+  private synchronized @Nullable String remember(@Nullable String token) {
+    if (token != null && !sent.contains(token)) {
+      sent.addFirst(token);
+      if (sent.size() > MASKED_TOKENS) {
+        sent.removeLast();
+      }
+    }
+    return token;
+  }
+
+  private boolean actsAlone() {
+    return wire.server().oauth().actsAlone();
+  }
+}

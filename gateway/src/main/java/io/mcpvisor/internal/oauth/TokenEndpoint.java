@@ -1,0 +1,136 @@
+package io.mcpvisor.internal.oauth;
+
+import com.nimbusds.oauth2.sdk.AccessTokenResponse;
+import com.nimbusds.oauth2.sdk.AuthorizationGrant;
+import com.nimbusds.oauth2.sdk.ClientCredentialsGrant;
+import com.nimbusds.oauth2.sdk.ParseException;
+import com.nimbusds.oauth2.sdk.RefreshTokenGrant;
+import com.nimbusds.oauth2.sdk.Scope;
+import com.nimbusds.oauth2.sdk.TokenRequest;
+import com.nimbusds.oauth2.sdk.TokenRevocationRequest;
+import com.nimbusds.oauth2.sdk.auth.ClientAuthentication;
+import com.nimbusds.oauth2.sdk.auth.ClientSecretBasic;
+import com.nimbusds.oauth2.sdk.auth.ClientSecretPost;
+import com.nimbusds.oauth2.sdk.auth.Secret;
+import com.nimbusds.oauth2.sdk.http.HTTPRequest;
+import com.nimbusds.oauth2.sdk.id.ClientID;
+import com.nimbusds.oauth2.sdk.token.BearerAccessToken;
+import com.nimbusds.oauth2.sdk.token.RefreshToken;
+import com.nimbusds.oauth2.sdk.token.Token;
+import com.nimbusds.oauth2.sdk.token.Tokens;
+import com.nimbusds.oauth2.sdk.util.JSONObjectUtils;
+import io.mcpvisor.internal.remote.Web;
+import io.mcpvisor.internal.settings.OAuthClient;
+import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.time.Clock;
+import java.net.URI;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Asks an authorization server for tokens, as one of its clients. Every method blocks. */
+record TokenEndpoint(Wire wire, Login.Registration client, Clock clock) {
+  static final String NONE = "none";
+  static final String BASIC = "client_secret_basic";
+  static final String POST = "client_secret_post";
+
+  private static final long RENEW_AHEAD_SECONDS = 60;
+
+  /** For a token that does not say when it expires. A 401 will tell. */
+  private static final long UNKNOWN_LIFETIME_SECONDS = 10L * 365 * 86_400;
+
+  Login.Access forItself(List<String> scopes) throws LoginException {
+    return request(new ClientCredentialsGrant(), scopes, "");
+  }
+
+  Login.Access refresh(String refreshToken) throws LoginException {
+    return request(new RefreshTokenGrant(new RefreshToken(refreshToken)), List.of(), refreshToken);
+  }
+
+  /** {@code refreshToken} stays in use unless the answer has a new one. */
+  Login.Access request(AuthorizationGrant grant, List<String> scopes, String refreshToken)
+      throws LoginException {
+    URI endpoint = wire.checked(client.tokenEndpoint());
+    ClientAuthentication authentication = authentication();
+    TokenRequest.Builder request =
+        authentication == null
+            ? new TokenRequest.Builder(endpoint, new ClientID(client.id()), grant)
+            : new TokenRequest.Builder(endpoint, authentication, grant);
+    request
+        .customParameter("resource", client.resource())
+        .scope(scopes.isEmpty() ? null : Scope.parse(scopes));
+    Instant asked = clock.now();
+    Web.Reply reply = send(request.build().toHTTPRequest());
+    if (reply.status() != 200 || Wire.json(reply).has("error")) {
+      String error = Wire.errorIn(reply);
+      for (String secret : List.of(secret(), refreshToken)) {
+        error = secret.isEmpty() ? error : error.replace(secret, "***");
+      }
+      // A proxy's or a firewall's page is no verdict on the login.
+      throw new LoginException(
+          "its authorization server gave no token: " + Text.shorten(error, 300),
+          !Wire.json(reply).has("error"));
+    }
+    try {
+      // We have no use for the scope, and some servers write it as a list.
+      Tokens tokens =
+          AccessTokenResponse.parse(
+                  JSONObjectUtils.parse(Wire.json(reply).without("scope").toString()))
+              .getTokens();
+      if (tokens.getBearerAccessToken() == null
+          || !tokens.getAccessToken().getValue().matches("[!-~]+")) {
+        throw new ParseException("");
+      }
+      long stated = tokens.getAccessToken().getLifetime();
+      long lifetime =
+          stated <= 0 ? UNKNOWN_LIFETIME_SECONDS : Math.min(stated, UNKNOWN_LIFETIME_SECONDS);
+      Instant expiry = asked.plusSeconds(lifetime);
+      return new Login.Access(
+          tokens.getAccessToken().getValue(),
+          tokens.getRefreshToken() == null ? refreshToken : tokens.getRefreshToken().getValue(),
+          expiry.minusSeconds(Math.min(RENEW_AHEAD_SECONDS, lifetime / 5)),
+          expiry);
+    } catch (ParseException | IllegalArgumentException e) {
+      throw new LoginException(
+          "its authorization server answered with no bearer token. Tell whoever runs it", true);
+    }
+  }
+
+  /** Returns whether the authorization server has taken it back. */
+  boolean revoke(Login.Access access) throws LoginException {
+    URI endpoint = wire.checked(client.revocationEndpoint());
+    Token token =
+        access.refreshToken().isEmpty()
+            ? new BearerAccessToken(access.token())
+            : new RefreshToken(access.refreshToken());
+    ClientAuthentication authentication = authentication();
+    TokenRevocationRequest request =
+        authentication == null
+            ? new TokenRevocationRequest(endpoint, new ClientID(client.id()), token)
+            : new TokenRevocationRequest(endpoint, authentication, token);
+    return send(request.toHTTPRequest()).status() == 200;
+  }
+
+  private @Nullable ClientAuthentication authentication() {
+    ClientID id = new ClientID(client.id());
+    return secret().isEmpty() || client.method().equals(NONE)
+        ? null
+        : client.method().equals(POST)
+            ? new ClientSecretPost(id, new Secret(secret()))
+            : new ClientSecretBasic(id, new Secret(secret()));
+  }
+
+  private String secret() {
+    OAuthClient configured = wire.server().oauth();
+    return configured.id().equals(client.id()) ? configured.secret() : client.secret();
+  }
+
+  /** By our own client, which knows the proxies and the authorities to trust. */
+  private Web.Reply send(HTTPRequest request) throws LoginException {
+    Map<String, String> headers = new HashMap<>();
+    request.getHeaderMap().forEach((name, values) -> headers.put(name, String.join(", ", values)));
+    return wire.send("POST", request.getURI(), headers, request.getBody());
+  }
+}

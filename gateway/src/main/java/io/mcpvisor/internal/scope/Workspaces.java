@@ -1,0 +1,66 @@
+package io.mcpvisor.internal.scope;
+
+import io.mcpvisor.internal.dispatch.Holder;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.pool.Roots;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the folders that clients name, and keeps the holders of tokens within those allowed. */
+public final class Workspaces {
+  private static final int MAX_KEPT = 1000;
+
+  private final List<String> allowed;
+
+  /** The real path behind each name, since finding it touches the disk. */
+  private final Map<String, Path> folders = new HashMap<>();
+
+  public Workspaces(List<String> allowed) {
+    this.allowed = allowed;
+  }
+
+  /** Null if it is no folder, or not one for this holder. Links count as where they lead. */
+  @Nullable Path find(Holder holder, String name) {
+    Path folder = real(name);
+    boolean isAllowed =
+        folder != null
+            && (holder.trusted()
+                || allowed.stream()
+                    .map(this::real)
+                    .anyMatch(top -> top != null && folder.startsWith(top)));
+    return isAllowed ? folder : null;
+  }
+
+  /** A server takes its roots as leave to work there, so it hears only of allowed ones. */
+  Json rootsOf(Holder holder, Json roots) {
+    return holder.trusted() || !roots.isArray()
+        ? roots
+        : Roots.of(
+            roots.items().stream()
+                .map(root -> find(holder, root.get("uri").text()))
+                .filter(Objects::nonNull)
+                .toList());
+  }
+
+  private @Nullable Path real(String name) {
+    if (folders.size() > MAX_KEPT) {
+      folders.clear();
+    }
+    return folders.computeIfAbsent(
+        name,
+        unused -> {
+          Path named = Roots.folder(name);
+          try {
+            return named != null && Files.isDirectory(named) ? named.toRealPath() : null;
+          } catch (IOException e) {
+            return null;
+          }
+        });
+  }
+}
