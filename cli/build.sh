@@ -1,13 +1,11 @@
 #!/bin/sh
-# Makes cli/target/app, which the launcher runs: the jar, the JVM's options and a class archive.
-# Usage: build.sh JAVA
+# Makes cli/target/app, which the launcher runs: bin/ and lib/ as in the archive, tuned for this Java.
 set -eu
 
-java=$1
 root=$(CDPATH='' cd -P -- "$(dirname "$0")/.." && pwd)
 target=$root/cli/target
 app=$target/app
-mkdir -p "$app"
+mkdir -p "$app/bin" "$app/lib"
 
 is_current() {
   [ -f "$1" ] && [ -z "$(find "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main -type f -newer "$1" | head -n 1)" ]
@@ -27,11 +25,11 @@ is_current "$app/ready" && exit
 
 if ! is_current "$target/mcpvisor.jar"; then
   if ! command -v mvn >/dev/null 2>&1; then
-    echo "mcpvisor must be built, which needs Maven. Install it, so that mvn is on the PATH." >&2
+    echo "mcpvisor must be built, which needs a JDK, 17 or later, and Maven. Install them, so that mvn is on the PATH." >&2
     exit 2
   fi
   echo "Building mcpvisor. The first time, this downloads its libraries and takes a minute or two."
-  if ! (cd "$root" && mvn -B -q -Dquick -Dmaven.test.skip -pl cli -am package) >"$target/build.log" 2>&1; then
+  if ! (cd "$root" && mvn -B -q -Dquick -Dmaven.test.skip -Dassembly.skipAssembly -pl cli -am package) >"$target/build.log" 2>&1; then
     tail -n 25 "$target/build.log"
     echo "The build failed. It needs a JDK, 17 or later. The whole output is in $target/build.log." >&2
     exit 1
@@ -39,17 +37,16 @@ if ! is_current "$target/mcpvisor.jar"; then
 fi
 
 # Each file is replaced by a rename, since a running gateway has the old one open.
-cp "$root/cli/src/main/jvm.options" "$app/jvm.options"
-cp "$target/mcpvisor.jar" "$app/new.jar"
-mv -f "$app/new.jar" "$app/mcpvisor.jar"
+place() {
+  cp "$1" "$app/new"
+  mv -f "$app/new" "$app/$2"
+}
+for file in bin/mcpvisor bin/mcpvisor.cmd lib/jvm.options lib/tune; do
+  place "$root/cli/src/main/dist/$file" "$file"
+done
+place "$target/mcpvisor.jar" lib/mcpvisor.jar
 
-# The archive only saves time and memory, so the program runs without it if this fails.
-rm -rf "$app/mcpvisor.jsa" "$target/rehearsal"
-{
-  "$java" "@$app/jvm.options" "-XX:DumpLoadedClassList=$app/classes.txt" \
-    -cp "$app/mcpvisor.jar" io.mcpvisor.internal.cli.Rehearsal "$target/rehearsal" &&
-    "$java" "@$app/jvm.options" -Xshare:dump "-XX:SharedClassListFile=$app/classes.txt" \
-      "-XX:SharedArchiveFile=$app/new.jsa" -cp "$app/mcpvisor.jar" &&
-    mv -f "$app/new.jsa" "$app/mcpvisor.jsa"
-} >"$target/archive.log" 2>&1 || true
+# Tuning only saves time and memory, so the program runs without it if this fails.
+rm -f "$app/lib/mcpvisor.jsa"
+"$app/lib/tune" >"$target/tune.log" 2>&1 || true
 touch "$app/ready"

@@ -13,6 +13,10 @@
   <artifactId>mcpvisor-cli</artifactId>
   <description>The command line, and the packaged program.</description>
 
+  <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.mcpvisor</groupId>
@@ -47,6 +51,8 @@
                     <exclude>META-INF/maven/**</exclude>
                     <exclude>META-INF/native-image/**</exclude>
                     <exclude>**/module-info.class</exclude>
+                    <!-- JNA is for Windows alone. -->
+                    <exclude>%regex[com/sun/jna/(?!win32)[^/]+-[^/]+/.*]</exclude>
                   </excludes>
                 </filter>
               </filters>
@@ -62,6 +68,26 @@
                   <mainClass>io.mcpvisor.internal.cli.Main</mainClass>
                 </transformer>
               </transformers>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <finalName>mcpvisor-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <descriptors>
+                <descriptor>src/main/archive.xml</descriptor>
+              </descriptors>
             </configuration>
           </execution>
         </executions>

@@ -13,6 +13,10 @@
   <artifactId>mcpvisor-config</artifactId>
   <description>Reads users' config files into server definitions and diagnostics.</description>
 
+  <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.mcpvisor</groupId>

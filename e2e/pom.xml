@@ -14,6 +14,7 @@
   <description>Tests of the packaged program with real clients and real servers.</description>
 
   <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
     <skipTests>false</skipTests>
     <maven.install.skip>true</maven.install.skip>
   </properties>

@@ -13,6 +13,10 @@
   <artifactId>mcpvisor-gateway</artifactId>
   <description>One HTTP endpoint in front of the pool.</description>
 
+  <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.mcpvisor</groupId>

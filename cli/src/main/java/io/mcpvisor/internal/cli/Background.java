@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.cli;
 
+import io.mcpvisor.internal.process.Inheritance;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.mcpvisor.internal.home.Address;
@@ -27,9 +29,7 @@ final class Background {
   static Address start(Terminal terminal, List<String> arguments) throws InterruptedException {
     try (Spinner waiting = terminal.spin("Starting the gateway")) {
       Process gateway =
-          ProcessTrees.detached(Self.command(arguments), terminal.environment())
-              .redirectErrorStream(true)
-              .start();
+          ProcessTrees.startDetached(Inheritance.of(Self.command(arguments), terminal.environment()).redirectErrorStream(true));
       gateway.getOutputStream().close();
       long end = System.nanoTime() + LONGEST_START.toNanos();
       while (!gateway.waitFor(POLL_MILLIS, MILLISECONDS)) {

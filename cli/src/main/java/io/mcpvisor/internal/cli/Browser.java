@@ -1,6 +1,6 @@
 package io.mcpvisor.internal.cli;
 
-import io.mcpvisor.internal.process.Platform;
+import io.mcpvisor.internal.system.Platform;
 import java.util.List;
 
 /** The user's web browser. */

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the end of the log and then what is added to it, across rotations. */
 final class LogTail implements AutoCloseable {
   private static final int LONGEST_LINE = 1 << 20;
+private static final int TIME_LENGTH = 32;
 
   private final Path log;
   private final Predicate<String> wanted;
@@ -108,9 +109,14 @@ final class LogTail implements AutoCloseable {
 
   private @Nullable Object identity() throws IOException {
     try {
-      BasicFileAttributes file = Files.readAttributes(log, BasicFileAttributes.class);
-      return requireNonNullElse(file.fileKey(), file.creationTime());
-    } catch (NoSuchFileException e) {
+      Object key = Files.readAttributes(log, BasicFileAttributes.class).fileKey();
+if (key != null) { return key; }
+// Windows has none, and hands the old file's dates on to the new. The first line's time will do.
+try (InputStream in = Files.newInputStream(log)) {
+String start = new String(in.readNBytes(TIME_LENGTH), UTF_8);
+return start.length() < TIME_LENGTH ? null : start;
+}
+} catch (NoSuchFileException e) {
       return null;
     }
   }

@@ -1,5 +1,8 @@
 package io.mcpvisor.internal.cli;
 
+import io.mcpvisor.internal.system.Platform;
+import io.mcpvisor.internal.system.WindowsArguments;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mcpvisor.internal.config.ConfigException;
@@ -29,7 +32,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    System.exit(run(Terminal.ofThisProcess(), args));
+    System.exit(run(Terminal.ofThisProcess(), Platform.isWindows() ? WindowsArguments.after(Main.class.getName(), args) : args));
   }
 
   /** Describing a command takes reflection, so if {@code meant} names one, only that is there. */
@@ -84,8 +87,7 @@ public final class Main {
                       });
               return new RunLast().execute(parsed);
             })
-        .setOut(new PrintWriter(terminal.out(), true, UTF_8))
-        .setErr(new PrintWriter(terminal.err(), true, UTF_8))
+        .setOut(new PrintWriter(terminal.out(), true, UTF_8)).setErr(new PrintWriter(terminal.err(), true, UTF_8))
         .setParameterExceptionHandler(Main::wrongUsage)
         .setExecutionExceptionHandler(
             (problem, command, parsed) -> {

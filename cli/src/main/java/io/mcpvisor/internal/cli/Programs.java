@@ -1,5 +1,8 @@
 package io.mcpvisor.internal.cli;
 
+import io.mcpvisor.internal.process.Inheritance;
+import io.mcpvisor.internal.system.LegacyText;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -24,7 +27,7 @@ final class Programs {
   /** Blocks. */
   static Result run(Terminal terminal, List<String> command)
       throws IOException, InterruptedException {
-    Process process = prepare(terminal, command).redirectErrorStream(true).start();
+    Process process = ProcessTrees.startDetached(prepare(terminal, command));
     process.getOutputStream().close();
     String output = outputOf(process);
     return new Result(process.waitFor(), output);
@@ -34,10 +37,7 @@ final class Programs {
   static boolean launch(Terminal terminal, List<String> command) throws InterruptedException {
     try {
       Process process =
-          prepare(terminal, command)
-              .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-              .redirectError(ProcessBuilder.Redirect.DISCARD)
-              .start();
+          ProcessTrees.startDetached(prepare(terminal, command).redirectOutput(ProcessBuilder.Redirect.DISCARD));
       process.getOutputStream().close();
       return !process.waitFor(1, SECONDS) || process.exitValue() == 0;
     } catch (IOException e) {
@@ -47,7 +47,7 @@ final class Programs {
 
   static String outputOf(Process process) throws IOException {
     try (InputStream output = process.getInputStream()) {
-      return Text.printableLines(new String(output.readNBytes(LONGEST_OUTPUT), UTF_8)).strip();
+      return Text.printableLines(LegacyText.decode(output.readNBytes(LONGEST_OUTPUT))).strip();
     }
   }
 
@@ -62,6 +62,6 @@ final class Programs {
     } catch (IOException e) {
       throw new IOException(command.get(0) + " was not found", e);
     }
-    return ProcessTrees.detached(words, terminal.environment());
+    return Inheritance.of(words, terminal.environment()).redirectErrorStream(true);
   }
 }

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.cli;
 
+import io.mcpvisor.internal.process.Inheritance;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -129,11 +131,8 @@ final class ProxyCommand implements Callable<Integer> {
     @Override
     public void start() throws IOException {
       Process starter =
-          ProcessTrees.detached(Self.command(serveArguments()), terminal.environment())
-              .directory(workingFolder().toFile())
-              .redirectErrorStream(true)
-              .start();
-      starter.getOutputStream().close();
+          ProcessTrees.startDetached(Inheritance.of(Self.command(serveArguments()), terminal.environment()).directory(workingFolder().toFile()).redirectErrorStream(true));
+starter.getOutputStream().close();
       String output = Programs.outputOf(starter);
       long end = System.nanoTime() + RIVAL_START.toNanos();
       while (find() == null) {

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.cli;
 
+import io.mcpvisor.internal.system.Platform;
+
 import static java.util.stream.Collectors.joining;
 
 import io.mcpvisor.internal.config.Config;
@@ -24,7 +26,7 @@ final class Self {
     String launcher = System.getProperty("mcpvisor.launcher");
     Stream<String> program =
         launcher != null
-            ? Stream.of(launcher)
+            ? Stream.of(Path.of(launcher).toAbsolutePath().normalize().toString())
             : Stream.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-cp",
@@ -40,9 +42,9 @@ final class Self {
    * would lack.
    */
   static Map<String, String> lacking(Terminal terminal, Config config, Map<String, String> given) {
-    Map<String, String> lacking = new TreeMap<>(terminal.environment());
-    lacking.keySet().retainAll(config.variables());
-    lacking.keySet().removeIf(name -> ALWAYS_SET.contains(name) || given.containsKey(name));
+    Map<String, String> lacking = Platform.variables(Map.of());
+config.variables().forEach(name -> lacking.put(name, terminal.environment().getOrDefault(name, "")));
+Stream.concat(ALWAYS_SET.stream(), given.keySet().stream()).forEach(lacking::remove);
     return lacking;
   }
 

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.cli;
 
+import io.mcpvisor.internal.system.Platform;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -86,7 +88,7 @@ final class ServeCommand implements Callable<Integer> {
 
   private void serveUntilStopped() throws InterruptedException, ConfigException {
     Config config = listen.apply(filter.apply(file.readToServe(terminal)));
-    Map<String, String> inherited = new HashMap<>(terminal.environment());
+    Map<String, String> inherited = Platform.variables(terminal.environment());
     inherited.remove(Terminal.TOKEN);
     Launch launch =
         new Launch(

@@ -3,7 +3,7 @@ package io.mcpvisor.internal.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.mcpvisor.internal.config.UserFolders;
-import io.mcpvisor.internal.process.Platform;
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.service.Launchd;
 import io.mcpvisor.internal.service.ServiceManager;
 import io.mcpvisor.internal.service.Systemd;

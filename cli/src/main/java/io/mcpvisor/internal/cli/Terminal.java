@@ -1,5 +1,9 @@
 package io.mcpvisor.internal.cli;
 
+import java.nio.charset.Charset;
+import java.io.Console;
+import io.mcpvisor.internal.system.Platform;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -41,7 +45,7 @@ record Terminal(
   private static final String OUTER = "MCPVISOR_OUTER_";
 
   static Terminal ofThisProcess() {
-    Map<String, String> environment = new HashMap<>(System.getenv());
+    Map<String, String> environment = Platform.variables(System.getenv());
     System.getenv()
         .forEach(
             (name, value) -> {
@@ -52,15 +56,12 @@ record Terminal(
                     (unused, ours) -> value.isEmpty() ? null : value);
               }
             });
-    // Java cannot tell them apart, so the launcher does.
-    String interactive = System.getProperty("mcpvisor.terminals", "");
-    return new Terminal(
-        new FileInputStream(FileDescriptor.in),
-        stream(FileDescriptor.out),
-        stream(FileDescriptor.err),
-        environment,
-        interactive);
-  }
+    // Java cannot tell them apart, so on Unix the launcher does. A console of Windows has its own code page.
+Console console = Platform.isWindows() ? System.console() : null;
+Charset charset = console == null ? UTF_8 : console.charset();
+String interactive = System.getProperty("mcpvisor.terminals", console == null ? "" : "012");
+return new Terminal(new FileInputStream(FileDescriptor.in), stream(FileDescriptor.out, charset), stream(FileDescriptor.err, charset), environment, interactive);
+}
 
   boolean readsKeyboard() {
     return interactive.contains("0");
@@ -130,12 +131,13 @@ record Terminal(
   }
 
   private boolean isFancy(String descriptor) {
-    return interactive.contains(descriptor)
-        && environment.getOrDefault("NO_COLOR", "").isEmpty()
+    // The old console of Windows would print the codes as they are.
+boolean obeysCodes = !Platform.isWindows() || environment.containsKey("WT_SESSION") || environment.containsKey("TERM_PROGRAM");
+return interactive.contains(descriptor) && obeysCodes && environment.getOrDefault("NO_COLOR", "").isEmpty()
         && !"dumb".equals(environment.get("TERM"));
   }
 
-  private static PrintStream stream(FileDescriptor descriptor) {
-    return new PrintStream(new BufferedOutputStream(new FileOutputStream(descriptor)), true, UTF_8);
+  private static PrintStream stream(FileDescriptor descriptor, Charset charset) {
+    return new PrintStream(new BufferedOutputStream(new FileOutputStream(descriptor)), true, charset);
   }
 }

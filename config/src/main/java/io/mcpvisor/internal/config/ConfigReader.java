@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.config;
 
+import io.mcpvisor.internal.system.Platform;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.settings.Endpoint;
@@ -40,8 +42,8 @@ public final class ConfigReader {
 
   private final Path file;
   private final Path folder;
-  private final Map<String, String> variables = new HashMap<>();
-  private final Set<String> onlyInEnvironment = new HashSet<>();
+  private final Map<String, String> variables = Platform.variables(Map.of());
+  private final Map<String, String> onlyInEnvironment;
   private final Set<Path> sources = new LinkedHashSet<>();
   private final Set<String> warnings = new LinkedHashSet<>();
 
@@ -53,8 +55,8 @@ public final class ConfigReader {
     if (Files.isRegularFile(dotEnv)) {
       variables.putAll(DotEnv.read(dotEnv, warnings::add));
     }
-    onlyInEnvironment.addAll(environment.keySet());
-    onlyInEnvironment.removeAll(variables.keySet());
+    onlyInEnvironment = Platform.variables(environment);
+onlyInEnvironment.keySet().removeIf(variables::containsKey);
     variables.putAll(environment);
   }
 
@@ -180,7 +182,7 @@ public final class ConfigReader {
         alerts == null ? Alerting.DEFAULT : Alerting.read(alerts, ofTheGateway, warnings::add);
     Set<String> used = new TreeSet<>(ofTheGateway.used().keySet());
     servers.forEach(server -> used.addAll(server.variables().keySet()));
-    used.retainAll(onlyInEnvironment);
+    used.removeIf(name -> !onlyInEnvironment.containsKey(name));
     Presets presets = new Presets(file);
     sources.add(presets.file());
     Map<String, TagFilter> filters = new LinkedHashMap<>();

@@ -1,6 +1,6 @@
 package io.mcpvisor.internal.config;
 
-import io.mcpvisor.internal.process.Platform;
+import io.mcpvisor.internal.system.Platform;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;

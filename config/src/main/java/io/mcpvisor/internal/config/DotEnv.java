@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.config;
 
+import io.mcpvisor.internal.system.OwnerOnly;
+
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,12 +51,8 @@ public final class DotEnv {
       }
       text.append(line).append(newline);
     }
-    PosixFileAttributeView access = Files.getFileAttributeView(file, PosixFileAttributeView.class);
-    try {
-      if (access != null && Files.exists(file)) {
-        access.setPermissions(PosixFilePermissions.fromString("rw-------"));
-      }
-    } catch (IOException e) {
+    try { if (Files.exists(file)) { OwnerOnly.restrict(file); }
+} catch (IOException e) {
       throw new ConfigException(
           "Cannot make " + file + " private (" + Text.reason(e) + "). Check its owner.");
     }

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.config;
 
+import io.mcpvisor.internal.system.Platform;
+
 import io.mcpvisor.Scope;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
@@ -97,7 +99,7 @@ final class EntryReader {
     if (program.isEmpty()) {
       throw command.wrong("is empty. Name the program to run.");
     }
-    Map<String, String> env = new HashMap<>(variables.readFile(entry.get("envFile"), warnings));
+    Map<String, String> env = Platform.variables(variables.readFile(entry.get("envFile"), warnings));
     env.putAll(environment(entry.get("env")));
     // A script will run with the entry's variables and in its folder, which ours would overrule.
     Set<String> ofTheScript = new HashSet<>(env.keySet());

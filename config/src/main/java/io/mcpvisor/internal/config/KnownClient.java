@@ -1,7 +1,7 @@
 package io.mcpvisor.internal.config;
 
 import io.mcpvisor.internal.json.Json;
-import io.mcpvisor.internal.process.Platform;
+import io.mcpvisor.internal.system.Platform;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,5 +1,10 @@
 package io.mcpvisor.internal.config;
 
+import java.nio.file.attribute.AclFileAttributeView;
+import io.mcpvisor.internal.system.OwnerOnly;
+import io.mcpvisor.internal.system.Rename;
+import java.util.UUID;
+
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -93,18 +98,16 @@ public record TextFile(Path path, Charset charset, String mark, String text) {
         throw new AccessDeniedException(target.toString());
       }
       // Owner-only at first, which a new file stays: it may come to hold secrets.
-      Path draft =
-          Files.createTempFile(
-              Files.createDirectories(requireNonNull(target.getParent())), ".mcpvisor", ".tmp");
-      try {
-        try (FileChannel channel = FileChannel.open(draft, StandardOpenOption.WRITE)) {
+      Path draft = Files.createDirectories(requireNonNull(target.getParent())).resolve(".mcpvisor" + UUID.randomUUID() + ".tmp");
+try {
+        try (FileChannel channel = OwnerOnly.open(draft, StandardOpenOption.CREATE_NEW)) {
           while (bytes.hasRemaining()) {
             channel.write(bytes);
           }
           channel.force(false);
         }
         copyAccess(target, draft);
-        Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        Rename.onto(draft, target);
       } finally {
         Files.deleteIfExists(draft);
       }
@@ -130,9 +133,9 @@ public record TextFile(Path path, Charset charset, String mark, String text) {
       PosixFileAttributes old = Files.readAttributes(from, PosixFileAttributes.class);
       view.setPermissions(old.permissions());
       if (!old.owner().equals(view.getOwner())) {
-        view.setOwner(old.owner());
-      }
-    }
+        view.setOwner(old.owner()); } }
+AclFileAttributeView oldList = Files.getFileAttributeView(from, AclFileAttributeView.class);
+if (view == null && oldList != null && Files.exists(from)) { Files.getFileAttributeView(to, AclFileAttributeView.class).setAcl(oldList.getAcl()); }
   }
 
   /** These files start with ASCII, so a zero byte gives UTF-16 away even with no mark. */

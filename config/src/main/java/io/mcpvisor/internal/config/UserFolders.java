@@ -2,7 +2,7 @@ package io.mcpvisor.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.mcpvisor.internal.process.Platform;
+import io.mcpvisor.internal.system.Platform;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

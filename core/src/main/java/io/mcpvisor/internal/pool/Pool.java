@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.pool;
 
+import io.mcpvisor.internal.system.Platform;
+
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.process.ProcessTrees;
@@ -61,7 +63,8 @@ public final class Pool {
       Settings limits,
       Map<String, String> environment,
       Function<RemoteLauncher, Link.Launcher> detour) {
-    this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, limits);
+    environment = Platform.variables(environment);
+this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, limits);
     this.remote = new RemoteLauncher(environment, memory, clock);
     this.toRemote = detour.apply(remote);
   }

@@ -1,5 +1,9 @@
 package io.mcpvisor.internal.process;
 
+import java.util.Locale;
+import io.mcpvisor.internal.system.Platform;
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.File;
@@ -15,10 +19,11 @@ import org.jspecify.annotations.Nullable;
 public final class CommandLookup {
 
   private static final String USUAL_PATH = "/usr/local/bin:/usr/bin:/bin";
-  private static final List<String> EXTENSIONS =
-      Platform.isWindows() ? List.of(".exe", ".com", ".cmd", ".bat", "") : List.of("");
+  
+/** Beside {@code npx.cmd} lies a shell script {@code npx}, which Windows cannot run. */
+private static final List<String> RUN_BY_WINDOWS = List.of(".com", ".exe", ".bat", ".cmd");
 
-  private CommandLookup() {}
+private CommandLookup() {}
 
   /**
    * The absolute path of a program.
@@ -31,10 +36,10 @@ public final class CommandLookup {
         "the command " + '"' + program + '"'; // Not cut short, so that secrets can be masked.
     String aboutArguments =
         program.strip().contains(" ") ? " If it includes arguments, move them to \"args\"." : "";
-    if (!program.contains("/") && !program.contains(File.separator)) {
-      String path =
-          requireNonNullElse(environment.get("PATH"), environment.getOrDefault("Path", USUAL_PATH));
-      Path found = onPath(program, path, folder);
+    Map<String, String> variables = Platform.variables(environment);
+List<String> extensions = extensions(program, variables.getOrDefault("PATHEXT", ""));
+if (!program.contains("/") && !program.contains(File.separator)) {
+      Path found = onPath(program, variables.getOrDefault("PATH", USUAL_PATH), folder, extensions);
       if (found == null) {
         throw new IOException(
             name
@@ -44,28 +49,32 @@ public final class CommandLookup {
       return found;
     }
     Path file = folder.resolve(program);
-    Path found = runnable(file);
+    Path found = runnable(file, extensions);
     if (found != null) {
       return found;
     } else if (Files.isDirectory(file)) {
       throw new IOException(name + " is a folder. Name the program in it.");
     } else if (Files.exists(file)) {
       throw new IOException(
-          name
-              + " is not executable. Run chmod +x on it, or make its interpreter the \"command\".");
+          name + " is not executable. " + (Platform.isWindows() ? "Make" : "Run chmod +x on it, or make") + " its interpreter the \"command\".");
     }
     throw new IOException(
         name + " was not found at " + file.normalize() + ". Correct the path." + aboutArguments);
   }
 
   static @Nullable Path onPath(String program, String path) {
-    return onPath(program, path, Path.of("").toAbsolutePath());
+    return onPath(program, path, Path.of("").toAbsolutePath(), List.of(""));
   }
 
-  private static @Nullable Path onPath(String program, String path, Path folder) {
-    for (String entry : path.split(File.pathSeparator, -1)) {
+  /** In the order of PATHEXT. */
+private static List<String> extensions(String program, String pathExt) {
+if (!Platform.isWindows() || RUN_BY_WINDOWS.stream().anyMatch(program.toLowerCase(Locale.ROOT)::endsWith)) { return List.of(""); }
+return Stream.concat(Stream.of(pathExt.toLowerCase(Locale.ROOT).split(";", -1)), RUN_BY_WINDOWS.stream()).filter(RUN_BY_WINDOWS::contains).distinct().toList();
+}
+
+private static @Nullable Path onPath(String program, String path, Path folder, List<String> extensions) { for (String entry : (Platform.isWindows() ? path.replace("\"", "") : path).split(File.pathSeparator, -1)) {
       try {
-        Path found = entry.isEmpty() ? null : runnable(folder.resolve(entry).resolve(program));
+        Path found = entry.isEmpty() ? null : runnable(folder.resolve(entry).resolve(program), extensions);
         if (found != null) {
           return found;
         }
@@ -76,8 +85,7 @@ public final class CommandLookup {
     return null;
   }
 
-  private static @Nullable Path runnable(Path file) {
-    for (String extension : EXTENSIONS) {
+  private static @Nullable Path runnable(Path file, List<String> extensions) { for (String extension : extensions) {
       Path candidate = Path.of(file + extension);
       if (Files.isRegularFile(candidate) && Files.isExecutable(candidate)) {
         return candidate;

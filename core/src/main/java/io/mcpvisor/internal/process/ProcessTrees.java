@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.process;
 
+import io.mcpvisor.internal.system.Platform;
+
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,28 +11,25 @@ import java.util.Map;
 public interface ProcessTrees extends AutoCloseable {
   static ProcessTrees ofThisSystem() {
     return Platform.isWindows()
-        ? new PortableProcessTrees()
+        ? new JobObjects()
         : new UnixProcessTrees(ProcessTable.ofThisSystem(), System.getenv());
   }
 
   /** Blocks until the servers of a mcpvisor process that was killed have been ended for it. */
   static void awaitCleanUpAfter(long pid) {
-    Watchdog.awaitOthers(ProcessTable.MARKER + "=" + pid + "-");
+    if (!Platform.isWindows()) { Watchdog.awaitOthers(ProcessTable.MARKER + "=" + pid + "-"); }
   }
 
-  /** A command that belongs to no tree and no terminal, so that it outlives whoever started us. */
-  static ProcessBuilder detached(List<String> command, Map<String, String> environment) {
-    List<String> words =
-        new ArrayList<>(
-            Platform.isWindows() ? List.of() : UnixProcessTrees.newSessionCommand(environment));
-    words.addAll(command);
-    ProcessBuilder builder = new ProcessBuilder(words);
-    Inheritance.set(builder, environment);
-    builder.environment().remove(ProcessTable.MARKER);
-    return builder;
-  }
+  /** Starts a command in no tree and with no terminal, so that it outlives whoever started us. */
+static Process startDetached(ProcessBuilder command) throws IOException {
+command.environment().remove(ProcessTable.MARKER);
+if (Platform.isWindows()) { return WindowsLaunch.start(command, WindowsLaunch.NO_JOB); }
+List<String> words = new ArrayList<>(UnixProcessTrees.newSessionCommand(System.getenv()));
+words.addAll(command.command());
+return command.command(words).start();
+}
 
-  /**
+/**
    * Starts a command whose first word is an absolute path. Blocks.
    *
    * @param keepChildren whether the tree is its root alone

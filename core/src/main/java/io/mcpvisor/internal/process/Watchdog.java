@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.process;
 
+import io.mcpvisor.internal.system.Platform;
+
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -27,20 +29,20 @@ final class Watchdog {
       while read -r line; do targets=$line; done
       [ "$targets" = dismissed ] && exit
       strike() {
-        for file in $(grep -lsF "$2" /proc/[0-9]*/environ); do
+        for file in $([ "$2" ] && grep -lsF "$2" /proc/[0-9]*/environ); do
           file=${file#/proc/}
           targets="$targets ${file%/environ}"
         done
         for target in $targets; do kill -s "$1" -- "$target"; done
       }
-      strike TERM "$1"
+      strike TERM "${2:+$1}"
       for tenth in 1 2 3 4 5 6 7 8 9 10; do
         alive=
         for target in $targets; do kill -s 0 -- "$target" && alive=yes; done
         [ "$alive" ] || break
         sleep 0.1
       done
-      strike KILL "$1"
+      strike KILL "${2:+$1}"
       """;
 
   private static final String NAME = "mcpvisor-watchdog";
@@ -52,7 +54,7 @@ final class Watchdog {
   /** Also ends every process whose environment holds {@code marker}, where Linux shows it. */
   Watchdog(List<String> newSession, String marker) {
     command = new ArrayList<>(newSession);
-    command.addAll(List.of("/bin/sh", "-c", SCRIPT, NAME, marker));
+    command.addAll(List.of("/bin/sh", "-c", SCRIPT, NAME, marker, Platform.CURRENT == Platform.LINUX ? "search" : ""));
   }
 
   /** Waits, for a few seconds at most, for the watchdogs whose marker starts like this. */

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.stdio;
 
+import io.mcpvisor.internal.system.Platform;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
 
@@ -38,7 +40,8 @@ final class PipeGauge {
 
   /** Null without {@code /proc}, or if the process has already given up the pipe that we made. */
   static @Nullable PipeGauge onStdinOf(Process started) {
-    Path process = Path.of("/proc", Long.toString(started.pid()));
+    if (Platform.CURRENT != Platform.LINUX) { return null; }
+Path process = Path.of("/proc", Long.toString(started.pid()));
     Path stdin = process.resolve("fd").resolve("0");
     String pipe = target(stdin);
     if (!pipe.startsWith("pipe:") || !isOpenHere(pipe)) {

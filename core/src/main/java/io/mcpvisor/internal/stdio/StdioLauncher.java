@@ -1,5 +1,9 @@
 package io.mcpvisor.internal.stdio;
 
+import io.mcpvisor.internal.process.Container;
+import java.util.Locale;
+import io.mcpvisor.internal.system.Platform;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.link.Link;
@@ -68,7 +72,7 @@ public final class StdioLauncher implements Link.Launcher, AutoCloseable {
               + limits.describe(Setting.MAX_PROCESSES));
     }
     try {
-      return trees.start(command(server), server.settings().get(Setting.KEEP_CHILDREN));
+      return server.settings().get(Setting.KEEP_CHILDREN) ? trees.start(command(server), true) : Container.startWithin(trees, command(server));
     } catch (IOException e) {
       places.release();
       throw e;
@@ -91,25 +95,16 @@ public final class StdioLauncher implements Link.Launcher, AutoCloseable {
       throw new IOException(
           "its working folder " + folder + " does not exist. Create it, or correct \"cwd\".");
     }
-    Map<String, String> wanted = new HashMap<>(environment);
+    Map<String, String> wanted = Platform.variables(environment);
     if (!server.settings().get(Setting.INHERIT_PARENT_ENV)) {
       wanted.keySet().removeIf(name -> !BASIC_VARIABLE.matcher(name).matches());
     }
     // PATH stays unless it is denied by name: hardly anything starts without it.
-    List<String> filter = server.settings().get(Setting.ENV_FILTER);
-    wanted
-        .keySet()
-        .removeIf(
-            name ->
-                !NamePatterns.admits(filter, name)
-                    && !(name.equalsIgnoreCase("PATH") && !filter.contains("!" + name)));
-    ProcessBuilder builder = new ProcessBuilder().directory(folder.toFile());
-    Inheritance.set(builder, wanted);
-    Map<String, String> actual = builder.environment();
-    actual.putAll(command.env());
+    List<String> filter = server.settings().get(Setting.ENV_FILTER).stream().map(StdioLauncher::comparable).toList();
+wanted.keySet().removeIf(name -> !NamePatterns.admits(filter, comparable(name)) && !(comparable(name).equals("PATH") && !filter.contains("!PATH")));
+wanted.putAll(command.env());
+List<String> words = new ArrayList<>(command.args());
+    words.add(0, CommandLookup.find(command.program(), wanted, folder).toString()); return Inheritance.of(words, wanted).directory(folder.toFile()); }
 
-    List<String> words = new ArrayList<>(command.args());
-    words.add(0, CommandLookup.find(command.program(), actual, folder).toString());
-    return builder.command(words);
-  }
+private static String comparable(String name) { return Platform.isWindows() ? name.toUpperCase(Locale.ROOT) : name; }
 }

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.home;
 
+import io.mcpvisor.internal.system.OwnerOnly;
+
 import io.mcpvisor.internal.time.Daemons;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

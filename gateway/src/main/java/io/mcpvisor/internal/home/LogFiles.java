@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.home;
 
+import io.mcpvisor.internal.system.OwnerOnly;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 

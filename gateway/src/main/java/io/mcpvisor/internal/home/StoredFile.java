@@ -1,5 +1,8 @@
 package io.mcpvisor.internal.home;
 
+import io.mcpvisor.internal.system.OwnerOnly;
+import io.mcpvisor.internal.system.Rename;
+
 import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.json.Json;
@@ -106,7 +109,7 @@ public record StoredFile(Path path) {
         versioned.stream().transferTo(Channels.newOutputStream(channel));
         channel.force(false);
       }
-      Files.move(draft, path, StandardCopyOption.ATOMIC_MOVE);
+      Rename.onto(draft, path);
       syncFolder();
     } finally {
       Files.deleteIfExists(draft);

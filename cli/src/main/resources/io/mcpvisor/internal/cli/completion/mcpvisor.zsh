@@ -1,3 +1,4 @@
+#compdef mcpvisor
 _mcpvisor() {
   local -a candidates
   candidates=(${(f)"$(${~words[1]} completion "--word=$PREFIX" -- "${(@)words[2,CURRENT-1]}" 2>/dev/null)"})
@@ -5,5 +6,9 @@ _mcpvisor() {
   compadd -S '' -- ${(M)candidates:#*/}
   compadd -- ${candidates:#*/}
 }
-(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
-compdef _mcpvisor mcpvisor
+if [[ $funcstack[1] == _mcpvisor ]]; then
+  _mcpvisor # Loaded from $fpath, at the first completion.
+else
+  (( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+  compdef _mcpvisor mcpvisor
+fi

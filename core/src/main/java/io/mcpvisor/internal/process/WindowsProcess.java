@@ -1,0 +1,92 @@
+package io.mcpvisor.internal.process;
+
+import java.util.concurrent.CountDownLatch;
+import io.mcpvisor.internal.time.Daemons;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+import java.io.OutputStream;
+import java.util.stream.Stream;
+import java.util.concurrent.TimeUnit;
+
+import static io.mcpvisor.internal.system.Kernel32.API;
+
+import com.sun.jna.ptr.IntByReference;
+
+/** A process that {@link WindowsLaunch} has created. */
+final class WindowsProcess extends Process {
+  private static final int FOR_EVER = -1;
+
+  private final long handle;
+  private final int pid;
+  private final OutputStream stdin;
+  private final InputStream stdout;
+  private final InputStream stderr;
+  private final CountDownLatch exited = new CountDownLatch(1);
+
+  /** Guarded by this. Null while it runs, and so while the handle is open. */
+  private @Nullable Integer exitCode;
+
+  WindowsProcess(long handle, int pid, OutputStream stdin, InputStream stdout, InputStream stderr) {
+    this.handle = handle;
+    this.pid = pid;
+    this.stdin = stdin;
+    this.stdout = stdout;
+    this.stderr = stderr;
+    // No interrupt ends a native wait, so others wait for this thread.
+    Daemons.start("exit of " + pid, () -> {
+      API.WaitForSingleObject(handle, FOR_EVER);
+      noteExit();
+    });
+  }
+
+  @Override
+  public OutputStream getOutputStream() { return stdin; }
+
+  @Override
+  public InputStream getInputStream() { return stdout; }
+
+  @Override
+  public InputStream getErrorStream() { return stderr; }
+
+  @Override
+  public long pid() { return Integer.toUnsignedLong(pid); }
+
+  @Override
+  public Stream<ProcessHandle> descendants() {
+    return ProcessHandle.of(pid()).stream().flatMap(ProcessHandle::descendants);
+  }
+
+  @Override
+  public int waitFor() throws InterruptedException {
+    exited.await();
+    return exitValue();
+  }
+
+  @Override
+  public boolean waitFor(long timeout, TimeUnit unit) throws InterruptedException {
+    return exited.await(timeout, unit);
+  }
+
+  @Override
+  public synchronized int exitValue() {
+    if (exitCode == null) {
+      throw new IllegalThreadStateException("it still runs");
+    }
+    return exitCode;
+  }
+
+  @Override
+  public synchronized void destroy() {
+    if (exitCode == null) {
+      API.TerminateProcess(handle, 1);
+    }
+  }
+
+  private synchronized void noteExit() {
+    IntByReference code = new IntByReference();
+    API.GetExitCodeProcess(handle, code);
+    API.CloseHandle(handle);
+    exitCode = code.getValue();
+    exited.countDown();
+  }
+}

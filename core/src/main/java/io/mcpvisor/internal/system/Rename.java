@@ -1,0 +1,31 @@
+package io.mcpvisor.internal.system;
+
+import io.mcpvisor.internal.time.Daemons;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+
+/** Replaces a file in one step. */
+public final class Rename {
+  private static final int ATTEMPTS = 40;
+  private static final long PAUSE_MILLIS = 25;
+
+  private Rename() {}
+
+  /** Windows refuses while anyone has the target open, as a reader or a virus scanner does for a moment. */
+  public static void onto(Path draft, Path target) throws IOException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+        return;
+      } catch (FileSystemException e) {
+        if (!Platform.isWindows() || attempt == ATTEMPTS) {
+          throw e;
+        }
+        Daemons.pause(PAUSE_MILLIS);
+      }
+    }
+  }
+}
