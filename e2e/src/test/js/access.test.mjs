@@ -113,6 +113,11 @@ test('a token names only allowed folders, has a rate of its own, and loses a ser
   assert.equal(JSON.parse(await cwdFor('team/app', ann)).cwd, site.file('team/app'));
   for (const folder of ['private', 'team/link', 'team/../private', 'team-other']) assert.match(await cwdFor(folder, ann), /within the setting workspaces/);
   assert.equal(JSON.parse(await cwdFor('private', {})).cwd, site.file('private'));
+  fs.mkdirSync(site.file('team/later'));
+  await site.bare({ route: `/mcp?workspace=${site.dir}/team/later`, headers: ann });
+  fs.rmdirSync(site.file('team/later'));
+  fs.symlinkSync(site.file('private'), site.file('team/later'));
+  assert.match(await cwdFor('team/later', ann), /within the setting workspaces/);
 
   const roots = ['private', 'team/link', 'team/app'].map((folder) => ({ uri: pathToFileURL(site.file(folder)).href }));
   const client = await site.client({
@@ -123,6 +128,9 @@ test('a token names only allowed folders, has a rate of its own, and loses a ser
   const [told] = JSON.parse(texts(await client.callTool({ name: 'mine__ask', arguments: { requests: [{ method: 'roots/list' }] } }))[0]);
   assert.deepEqual(told.result.roots.map(({ uri }) => uri), [roots[2].uri]);
   await until(() => jsonLines(path.join(site.home, 'logs/audit.jsonl')).at(-1)?.arguments?.requests);
+
+  const answered = await site.post(rpc('tools/call', { name: 'code__raw', inputResponses: { a: { roots } } }), ann, `/mcp?workspace=${site.dir}/team/app`);
+  assert.deepEqual(JSON.parse((await answered.json()).result.content[0].text).params.inputResponses.a.roots.map(({ uri }) => uri), [roots[2].uri]);
 
   const answers = [];
   for (const headers of [slow, slow, slow, ann]) answers.push(await site.post(rpc('ping'), headers));
@@ -210,4 +218,19 @@ test('slow, oversized and endless requests are cut off while others are served',
   assert.ok((await (await site.bare()).call('a__echo')).ok);
   fs.rmSync(site.file('held'));
   assert.equal((await held).text, 'released');
+});
+
+test('neither a stranger who never reads nor a token with many sessions costs another client anything', async (t) => {
+  const site = new Site(t);
+  site.env.MCPVISOR_JAVA_OPTS = '-Xmx128m';
+  const [ann, greedy] = [await site.token('ann'), await site.token('greedy')];
+  await site.ready({ a: own('stage', { scope: 'session' }) }, { mcpvisor: { requireAuth: true, maxSessions: 8 } });
+  const client = await site.bare({ headers: ann });
+  const before = (await client.call('a__who')).text;
+  const deaf = net.connect(site.port, '127.0.0.1').on('error', () => {});
+  site.onEnd(() => deaf.destroy());
+  deaf.write('GET /dashboard/card.js HTTP/1.1\r\nHost: localhost\r\n\r\n'.repeat(40_000));
+  for (let i = 0; i < 50; i++) await site.bare({ headers: greedy });
+  assert.equal((await client.call('a__who')).text, before);
+  assert.equal((await client.call('a__big', { bytes: 2 << 20 }, { timeoutMs: 30_000 })).text.length, 2 << 20);
 });

@@ -44,10 +44,15 @@ test('a login is asked for, kept fresh once for all callers, stepped up, and rem
   });
 
   await t.test('an authorization server that is down costs calls, but not the login', async () => {
-    docs.outage = true;
     docs.access.clear();
-    assert.match((await client.call('docs__read')).text, /cannot be renewed for now.*503.*not sent/);
-    docs.outage = false;
+    docs.lifetime = null;
+    for (const outage of [[503, {}], [400, { error: 'temporarily_unavailable' }], [403, { error: 'blocked' }]]) {
+      docs.outage = outage;
+      await until(async () => (await client.call('docs__read')).text.match(/for now.*(503|temporarily).*not sent|wants a login/));
+      await site.cli('restart', 'docs');
+    }
+    docs.outage = undefined;
+    await site.cli('restart', 'docs');
     await until(async () => (await client.call('docs__read')).ok);
   });
 

@@ -3,7 +3,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 
-/** `hold`, if set, is awaited before a token is sent; `outage` makes the token endpoint answer 503. */
+/** `hold`, if set, is awaited before a token is sent; `outage` is the token endpoint's answer to all. */
 export async function guarded(site) {
   const mock = { grants: [], revoked: [], calls: [], access: new Map(), lifetime: 3600 };
   const codes = new Map();
@@ -11,7 +11,7 @@ export async function guarded(site) {
   const take = (map, key) => [map.get(key), map.delete(key)][0];
 
   async function token(form, request) {
-    if (mock.outage) return [503, {}];
+    if (mock.outage) return mock.outage;
     const kind = form.get('grant_type');
     const asked = kind === 'authorization_code' && take(codes, form.get('code'));
     const proof = createHash('sha256').update(form.get('code_verifier') ?? '').digest('base64url');
@@ -22,7 +22,7 @@ export async function guarded(site) {
     }[kind]();
     mock.grants.push(scope ? kind : `refused ${kind}`);
     if (!scope || form.get('resource') !== mock.url) return [400, { error: 'invalid_grant' }];
-    const granted = { access_token: randomUUID(), refresh_token: randomUUID(), token_type: 'bearer', expires_in: mock.lifetime };
+    const granted = { access_token: randomUUID(), refresh_token: randomUUID(), expires_in: mock.lifetime };
     mock.access.set(granted.access_token, scope);
     refresh.set(granted.refresh_token, scope);
     await mock.hold?.();

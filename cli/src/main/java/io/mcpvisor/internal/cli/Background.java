@@ -1,10 +1,9 @@
 package io.mcpvisor.internal.cli;
 
-import io.mcpvisor.internal.process.Inheritance;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.mcpvisor.internal.home.Address;
+import io.mcpvisor.internal.process.Inheritance;
 import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
@@ -29,7 +28,9 @@ final class Background {
   static Address start(Terminal terminal, List<String> arguments) throws InterruptedException {
     try (Spinner waiting = terminal.spin("Starting the gateway")) {
       Process gateway =
-          ProcessTrees.startDetached(Inheritance.of(Self.command(arguments), terminal.environment()).redirectErrorStream(true));
+          ProcessTrees.startDetached(
+              Inheritance.of(Self.command(arguments), terminal.environment())
+                  .redirectErrorStream(true));
       gateway.getOutputStream().close();
       long end = System.nanoTime() + LONGEST_START.toNanos();
       while (!gateway.waitFor(POLL_MILLIS, MILLISECONDS)) {

@@ -1,7 +1,6 @@
 package io.mcpvisor.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.home.LogFiles;
 import java.io.ByteArrayOutputStream;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the end of the log and then what is added to it, across rotations. */
 final class LogTail implements AutoCloseable {
   private static final int LONGEST_LINE = 1 << 20;
-private static final int TIME_LENGTH = 32;
+  private static final int TIME_LENGTH = 32;
 
   private final Path log;
   private final Predicate<String> wanted;
@@ -110,13 +109,16 @@ private static final int TIME_LENGTH = 32;
   private @Nullable Object identity() throws IOException {
     try {
       Object key = Files.readAttributes(log, BasicFileAttributes.class).fileKey();
-if (key != null) { return key; }
-// Windows has none, and hands the old file's dates on to the new. The first line's time will do.
-try (InputStream in = Files.newInputStream(log)) {
-String start = new String(in.readNBytes(TIME_LENGTH), UTF_8);
-return start.length() < TIME_LENGTH ? null : start;
-}
-} catch (NoSuchFileException e) {
+      if (key != null) {
+        return key;
+      }
+      // Windows has none, and hands the old file's dates on to the new. The first line's time will
+      // do.
+      try (InputStream in = Files.newInputStream(log)) {
+        String start = new String(in.readNBytes(TIME_LENGTH), UTF_8);
+        return start.length() < TIME_LENGTH ? null : start;
+      }
+    } catch (NoSuchFileException e) {
       return null;
     }
   }

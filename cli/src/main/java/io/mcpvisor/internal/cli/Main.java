@@ -1,11 +1,10 @@
 package io.mcpvisor.internal.cli;
 
-import io.mcpvisor.internal.system.Platform;
-import io.mcpvisor.internal.system.WindowsArguments;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mcpvisor.internal.config.ConfigException;
+import io.mcpvisor.internal.system.Platform;
+import io.mcpvisor.internal.system.WindowsArguments;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.wire.Product;
 import java.io.PrintWriter;
@@ -32,7 +31,10 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    System.exit(run(Terminal.ofThisProcess(), Platform.isWindows() ? WindowsArguments.after(Main.class.getName(), args) : args));
+    System.exit(
+        run(
+            Terminal.ofThisProcess(),
+            Platform.isWindows() ? WindowsArguments.after(Main.class.getName(), args) : args));
   }
 
   /** Describing a command takes reflection, so if {@code meant} names one, only that is there. */
@@ -87,7 +89,8 @@ public final class Main {
                       });
               return new RunLast().execute(parsed);
             })
-        .setOut(new PrintWriter(terminal.out(), true, UTF_8)).setErr(new PrintWriter(terminal.err(), true, UTF_8))
+        .setOut(new PrintWriter(terminal.out(), true, UTF_8))
+        .setErr(new PrintWriter(terminal.err(), true, UTF_8))
         .setParameterExceptionHandler(Main::wrongUsage)
         .setExecutionExceptionHandler(
             (problem, command, parsed) -> {

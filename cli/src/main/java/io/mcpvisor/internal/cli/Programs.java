@@ -1,13 +1,11 @@
 package io.mcpvisor.internal.cli;
 
-import io.mcpvisor.internal.process.Inheritance;
-import io.mcpvisor.internal.system.LegacyText;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.mcpvisor.internal.process.CommandLookup;
+import io.mcpvisor.internal.process.Inheritance;
 import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.system.LegacyText;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
 import java.io.InputStream;
@@ -37,7 +35,8 @@ final class Programs {
   static boolean launch(Terminal terminal, List<String> command) throws InterruptedException {
     try {
       Process process =
-          ProcessTrees.startDetached(prepare(terminal, command).redirectOutput(ProcessBuilder.Redirect.DISCARD));
+          ProcessTrees.startDetached(
+              prepare(terminal, command).redirectOutput(ProcessBuilder.Redirect.DISCARD));
       process.getOutputStream().close();
       return !process.waitFor(1, SECONDS) || process.exitValue() == 0;
     } catch (IOException e) {

@@ -1,12 +1,11 @@
 package io.mcpvisor.internal.cli;
 
-import io.mcpvisor.internal.process.Inheritance;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.bridge.GatewayBridge;
 import io.mcpvisor.internal.home.Address;
+import io.mcpvisor.internal.process.Inheritance;
 import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.text.Text;
@@ -131,8 +130,11 @@ final class ProxyCommand implements Callable<Integer> {
     @Override
     public void start() throws IOException {
       Process starter =
-          ProcessTrees.startDetached(Inheritance.of(Self.command(serveArguments()), terminal.environment()).directory(workingFolder().toFile()).redirectErrorStream(true));
-starter.getOutputStream().close();
+          ProcessTrees.startDetached(
+              Inheritance.of(Self.command(serveArguments()), terminal.environment())
+                  .directory(workingFolder().toFile())
+                  .redirectErrorStream(true));
+      starter.getOutputStream().close();
       String output = Programs.outputOf(starter);
       long end = System.nanoTime() + RIVAL_START.toNanos();
       while (find() == null) {

@@ -1,10 +1,9 @@
 package io.mcpvisor.internal.cli;
 
-import io.mcpvisor.internal.system.Platform;
-
 import static java.util.stream.Collectors.joining;
 
 import io.mcpvisor.internal.config.Config;
+import io.mcpvisor.internal.system.Platform;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
@@ -43,8 +42,10 @@ final class Self {
    */
   static Map<String, String> lacking(Terminal terminal, Config config, Map<String, String> given) {
     Map<String, String> lacking = Platform.variables(Map.of());
-config.variables().forEach(name -> lacking.put(name, terminal.environment().getOrDefault(name, "")));
-Stream.concat(ALWAYS_SET.stream(), given.keySet().stream()).forEach(lacking::remove);
+    config
+        .variables()
+        .forEach(name -> lacking.put(name, terminal.environment().getOrDefault(name, "")));
+    Stream.concat(ALWAYS_SET.stream(), given.keySet().stream()).forEach(lacking::remove);
     return lacking;
   }
 

@@ -1,7 +1,5 @@
 package io.mcpvisor.internal.cli;
 
-import io.mcpvisor.internal.system.Platform;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -14,10 +12,10 @@ import io.mcpvisor.internal.gateway.Launch;
 import io.mcpvisor.internal.gateway.StartException;
 import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.home.Log;
+import io.mcpvisor.internal.system.Platform;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;

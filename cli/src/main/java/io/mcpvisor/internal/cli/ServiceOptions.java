@@ -3,11 +3,11 @@ package io.mcpvisor.internal.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.mcpvisor.internal.config.UserFolders;
-import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.service.Launchd;
 import io.mcpvisor.internal.service.ServiceManager;
 import io.mcpvisor.internal.service.Systemd;
 import io.mcpvisor.internal.service.TaskScheduler;
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
 import java.util.List;

@@ -1,9 +1,5 @@
 package io.mcpvisor.internal.cli;
 
-import java.nio.charset.Charset;
-import java.io.Console;
-import io.mcpvisor.internal.system.Platform;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -11,15 +7,17 @@ import io.mcpvisor.internal.config.UserFolders;
 import io.mcpvisor.internal.home.Address;
 import io.mcpvisor.internal.home.Home;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.text.Text;
 import java.io.BufferedOutputStream;
+import java.io.Console;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
-import java.util.HashMap;
+import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -56,12 +54,18 @@ record Terminal(
                     (unused, ours) -> value.isEmpty() ? null : value);
               }
             });
-    // Java cannot tell them apart, so on Unix the launcher does. A console of Windows has its own code page.
-Console console = Platform.isWindows() ? System.console() : null;
-Charset charset = console == null ? UTF_8 : console.charset();
-String interactive = System.getProperty("mcpvisor.terminals", console == null ? "" : "012");
-return new Terminal(new FileInputStream(FileDescriptor.in), stream(FileDescriptor.out, charset), stream(FileDescriptor.err, charset), environment, interactive);
-}
+    // Java cannot tell them apart, so on Unix the launcher does. A console of Windows has its own
+    // code page.
+    Console console = Platform.isWindows() ? System.console() : null;
+    Charset charset = console == null ? UTF_8 : console.charset();
+    String interactive = System.getProperty("mcpvisor.terminals", console == null ? "" : "012");
+    return new Terminal(
+        new FileInputStream(FileDescriptor.in),
+        stream(FileDescriptor.out, charset),
+        stream(FileDescriptor.err, charset),
+        environment,
+        interactive);
+  }
 
   boolean readsKeyboard() {
     return interactive.contains("0");
@@ -132,12 +136,18 @@ return new Terminal(new FileInputStream(FileDescriptor.in), stream(FileDescripto
 
   private boolean isFancy(String descriptor) {
     // The old console of Windows would print the codes as they are.
-boolean obeysCodes = !Platform.isWindows() || environment.containsKey("WT_SESSION") || environment.containsKey("TERM_PROGRAM");
-return interactive.contains(descriptor) && obeysCodes && environment.getOrDefault("NO_COLOR", "").isEmpty()
+    boolean obeysCodes =
+        !Platform.isWindows()
+            || environment.containsKey("WT_SESSION")
+            || environment.containsKey("TERM_PROGRAM");
+    return interactive.contains(descriptor)
+        && obeysCodes
+        && environment.getOrDefault("NO_COLOR", "").isEmpty()
         && !"dumb".equals(environment.get("TERM"));
   }
 
   private static PrintStream stream(FileDescriptor descriptor, Charset charset) {
-    return new PrintStream(new BufferedOutputStream(new FileOutputStream(descriptor)), true, charset);
+    return new PrintStream(
+        new BufferedOutputStream(new FileOutputStream(descriptor)), true, charset);
   }
 }

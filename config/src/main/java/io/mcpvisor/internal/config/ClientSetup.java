@@ -141,7 +141,8 @@ public final class ClientSetup {
    */
   public boolean undo(boolean dryRun) throws ConfigException {
     if (earlier == null) {
-      throw new ConfigException("There is nothing to undo, since " + file + " has not been set up.");
+      throw new ConfigException(
+          "There is nothing to undo, since " + file + " has not been set up.");
     }
     TextFile restored = undone(TextFile.readOrEmpty(file), earlier);
     boolean exact = restored.text().equals(TextFile.readOrEmpty(backup()).text());

@@ -1,19 +1,17 @@
 package io.mcpvisor.internal.config;
 
-import io.mcpvisor.internal.system.Platform;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.system.Platform;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -56,7 +54,7 @@ public final class ConfigReader {
       variables.putAll(DotEnv.read(dotEnv, warnings::add));
     }
     onlyInEnvironment = Platform.variables(environment);
-onlyInEnvironment.keySet().removeIf(variables::containsKey);
+    onlyInEnvironment.keySet().removeIf(variables::containsKey);
     variables.putAll(environment);
   }
 

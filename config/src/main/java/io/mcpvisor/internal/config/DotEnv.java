@@ -1,13 +1,10 @@
 package io.mcpvisor.internal.config;
 
 import io.mcpvisor.internal.system.OwnerOnly;
-
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFileAttributeView;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -51,8 +48,11 @@ public final class DotEnv {
       }
       text.append(line).append(newline);
     }
-    try { if (Files.exists(file)) { OwnerOnly.restrict(file); }
-} catch (IOException e) {
+    try {
+      if (Files.exists(file)) {
+        OwnerOnly.restrict(file);
+      }
+    } catch (IOException e) {
       throw new ConfigException(
           "Cannot make " + file + " private (" + Text.reason(e) + "). Check its owner.");
     }

@@ -1,13 +1,12 @@
 package io.mcpvisor.internal.config;
 
-import io.mcpvisor.internal.system.Platform;
-
 import io.mcpvisor.Scope;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.settings.Workspace;
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.text.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -99,7 +98,8 @@ final class EntryReader {
     if (program.isEmpty()) {
       throw command.wrong("is empty. Name the program to run.");
     }
-    Map<String, String> env = Platform.variables(variables.readFile(entry.get("envFile"), warnings));
+    Map<String, String> env =
+        Platform.variables(variables.readFile(entry.get("envFile"), warnings));
     env.putAll(environment(entry.get("env")));
     // A script will run with the entry's variables and in its folder, which ours would overrule.
     Set<String> ofTheScript = new HashSet<>(env.keySet());

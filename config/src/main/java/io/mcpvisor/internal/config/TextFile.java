@@ -1,15 +1,12 @@
 package io.mcpvisor.internal.config;
 
-import java.nio.file.attribute.AclFileAttributeView;
-import io.mcpvisor.internal.system.OwnerOnly;
-import io.mcpvisor.internal.system.Rename;
-import java.util.UUID;
-
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.mcpvisor.internal.system.OwnerOnly;
+import io.mcpvisor.internal.system.Rename;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
 import java.io.IOException;
@@ -23,10 +20,11 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.AclFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
+import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
@@ -98,8 +96,10 @@ public record TextFile(Path path, Charset charset, String mark, String text) {
         throw new AccessDeniedException(target.toString());
       }
       // Owner-only at first, which a new file stays: it may come to hold secrets.
-      Path draft = Files.createDirectories(requireNonNull(target.getParent())).resolve(".mcpvisor" + UUID.randomUUID() + ".tmp");
-try {
+      Path draft =
+          Files.createDirectories(requireNonNull(target.getParent()))
+              .resolve(".mcpvisor" + UUID.randomUUID() + ".tmp");
+      try {
         try (FileChannel channel = OwnerOnly.open(draft, StandardOpenOption.CREATE_NEW)) {
           while (bytes.hasRemaining()) {
             channel.write(bytes);
@@ -133,9 +133,13 @@ try {
       PosixFileAttributes old = Files.readAttributes(from, PosixFileAttributes.class);
       view.setPermissions(old.permissions());
       if (!old.owner().equals(view.getOwner())) {
-        view.setOwner(old.owner()); } }
-AclFileAttributeView oldList = Files.getFileAttributeView(from, AclFileAttributeView.class);
-if (view == null && oldList != null && Files.exists(from)) { Files.getFileAttributeView(to, AclFileAttributeView.class).setAcl(oldList.getAcl()); }
+        view.setOwner(old.owner());
+      }
+    }
+    AclFileAttributeView oldList = Files.getFileAttributeView(from, AclFileAttributeView.class);
+    if (view == null && oldList != null && Files.exists(from)) {
+      Files.getFileAttributeView(to, AclFileAttributeView.class).setAcl(oldList.getAcl());
+    }
   }
 
   /** These files start with ASCII, so a zero byte gives UTF-16 away even with no mark. */

@@ -42,6 +42,7 @@ public final class Dispatcher {
   private final RootsRequests roots;
   private final BuiltInTools builtIn;
   private final Venue venue;
+  private final Scopes scopes;
   private int openRequests;
   private @Nullable CompletableFuture<Void> drained;
 
@@ -54,6 +55,7 @@ public final class Dispatcher {
       Scopes scopes,
       Venue venue) {
     this.venue = venue;
+    this.scopes = scopes;
     this.builtIn = new BuiltInTools(limits.get(Setting.BUILT_IN_TOOLS), loop);
     this.roots = new RootsRequests(scopes, clock, loop);
     this.loop = loop;
@@ -71,8 +73,9 @@ public final class Dispatcher {
     return wanted == null || wanted.isStateless() ? Revision.LATEST_STATEFUL : wanted;
   }
 
-  public void request(Client client, Message request, Responder responder) {
+  public void request(Client client, Message sent, Responder responder) {
     boolean stateless = client.revision().isStateless();
+    Message request = scopes.confined(client, sent);
     if (stateless && rounds.resume(client, request, responder)) {
       return;
     }

@@ -29,5 +29,10 @@ public interface Scopes {
   /** Takes the client's answer; missing if it gave none. */
   void setRoots(Client client, Json roots);
 
+  /** A request, with no folder in its answers to a server that its client may not name. */
+  default Message confined(Client client, Message request) {
+    return request;
+  }
+
   View viewOf(Client client);
 }

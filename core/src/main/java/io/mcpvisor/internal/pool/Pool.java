@@ -1,7 +1,5 @@
 package io.mcpvisor.internal.pool;
 
-import io.mcpvisor.internal.system.Platform;
-
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.process.ProcessTrees;
@@ -14,6 +12,7 @@ import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.stdio.StdioLauncher;
 import io.mcpvisor.internal.supervision.Observer;
 import io.mcpvisor.internal.supervision.Supervisor;
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.time.SystemClock;
 import io.mcpvisor.internal.wire.Memory;
@@ -64,7 +63,7 @@ public final class Pool {
       Map<String, String> environment,
       Function<RemoteLauncher, Link.Launcher> detour) {
     environment = Platform.variables(environment);
-this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, limits);
+    this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, limits);
     this.remote = new RemoteLauncher(environment, memory, clock);
     this.toRemote = detour.apply(remote);
   }

@@ -1,29 +1,26 @@
 package io.mcpvisor.internal.process;
 
-import java.util.Locale;
 import io.mcpvisor.internal.system.Platform;
-import java.util.stream.Stream;
-
-import static java.util.Objects.requireNonNullElse;
-
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a command the way the server's own shell would, and says why when it cannot. */
 public final class CommandLookup {
 
   private static final String USUAL_PATH = "/usr/local/bin:/usr/bin:/bin";
-  
-/** Beside {@code npx.cmd} lies a shell script {@code npx}, which Windows cannot run. */
-private static final List<String> RUN_BY_WINDOWS = List.of(".com", ".exe", ".bat", ".cmd");
 
-private CommandLookup() {}
+  /** Beside {@code npx.cmd} lies a shell script {@code npx}, which Windows cannot run. */
+  private static final List<String> RUN_BY_WINDOWS = List.of(".com", ".exe", ".bat", ".cmd");
+
+  private CommandLookup() {}
 
   /**
    * The absolute path of a program.
@@ -37,8 +34,8 @@ private CommandLookup() {}
     String aboutArguments =
         program.strip().contains(" ") ? " If it includes arguments, move them to \"args\"." : "";
     Map<String, String> variables = Platform.variables(environment);
-List<String> extensions = extensions(program, variables.getOrDefault("PATHEXT", ""));
-if (!program.contains("/") && !program.contains(File.separator)) {
+    List<String> extensions = extensions(program, variables.getOrDefault("PATHEXT", ""));
+    if (!program.contains("/") && !program.contains(File.separator)) {
       Path found = onPath(program, variables.getOrDefault("PATH", USUAL_PATH), folder, extensions);
       if (found == null) {
         throw new IOException(
@@ -56,7 +53,10 @@ if (!program.contains("/") && !program.contains(File.separator)) {
       throw new IOException(name + " is a folder. Name the program in it.");
     } else if (Files.exists(file)) {
       throw new IOException(
-          name + " is not executable. " + (Platform.isWindows() ? "Make" : "Run chmod +x on it, or make") + " its interpreter the \"command\".");
+          name
+              + " is not executable. "
+              + (Platform.isWindows() ? "Make" : "Run chmod +x on it, or make")
+              + " its interpreter the \"command\".");
     }
     throw new IOException(
         name + " was not found at " + file.normalize() + ". Correct the path." + aboutArguments);
@@ -67,14 +67,25 @@ if (!program.contains("/") && !program.contains(File.separator)) {
   }
 
   /** In the order of PATHEXT. */
-private static List<String> extensions(String program, String pathExt) {
-if (!Platform.isWindows() || RUN_BY_WINDOWS.stream().anyMatch(program.toLowerCase(Locale.ROOT)::endsWith)) { return List.of(""); }
-return Stream.concat(Stream.of(pathExt.toLowerCase(Locale.ROOT).split(";", -1)), RUN_BY_WINDOWS.stream()).filter(RUN_BY_WINDOWS::contains).distinct().toList();
-}
+  private static List<String> extensions(String program, String pathExt) {
+    if (!Platform.isWindows()
+        || RUN_BY_WINDOWS.stream().anyMatch(program.toLowerCase(Locale.ROOT)::endsWith)) {
+      return List.of("");
+    }
+    return Stream.concat(
+            Stream.of(pathExt.toLowerCase(Locale.ROOT).split(";", -1)), RUN_BY_WINDOWS.stream())
+        .filter(RUN_BY_WINDOWS::contains)
+        .distinct()
+        .toList();
+  }
 
-private static @Nullable Path onPath(String program, String path, Path folder, List<String> extensions) { for (String entry : (Platform.isWindows() ? path.replace("\"", "") : path).split(File.pathSeparator, -1)) {
+  private static @Nullable Path onPath(
+      String program, String path, Path folder, List<String> extensions) {
+    for (String entry :
+        (Platform.isWindows() ? path.replace("\"", "") : path).split(File.pathSeparator, -1)) {
       try {
-        Path found = entry.isEmpty() ? null : runnable(folder.resolve(entry).resolve(program), extensions);
+        Path found =
+            entry.isEmpty() ? null : runnable(folder.resolve(entry).resolve(program), extensions);
         if (found != null) {
           return found;
         }
@@ -85,7 +96,8 @@ private static @Nullable Path onPath(String program, String path, Path folder, L
     return null;
   }
 
-  private static @Nullable Path runnable(Path file, List<String> extensions) { for (String extension : extensions) {
+  private static @Nullable Path runnable(Path file, List<String> extensions) {
+    for (String extension : extensions) {
       Path candidate = Path.of(file + extension);
       if (Files.isRegularFile(candidate) && Files.isExecutable(candidate)) {
         return candidate;

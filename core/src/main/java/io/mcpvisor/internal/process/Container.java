@@ -1,33 +1,38 @@
 package io.mcpvisor.internal.process;
 
-import java.util.ArrayList;
-import java.io.File;
-import java.nio.file.Files;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.stream.IntStream;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.mcpvisor.internal.system.Platform;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import io.mcpvisor.internal.system.Platform;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import java.util.stream.Stream;
 import java.util.UUID;
-import static java.util.Objects.requireNonNullElse;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The container behind {@code docker run} or {@code podman run}. It is no child of that client, and
  * runs on when the client is killed. So the client is told to write down its id.
  */
 public final class Container implements ProcessTree {
-  private static final Pattern ENGINE = Pattern.compile("(?i)(.*[/\\\\])?(docker|podman)(\\.exe|\\.cmd)?");
+  private static final Pattern ENGINE =
+      Pattern.compile("(?i)(.*[/\\\\])?(docker|podman)(\\.exe|\\.cmd)?");
   private static final String ID_FLAG = "--cidfile";
   private static final long PATIENCE_SECONDS = 15;
 
-  /** Does the same as {@link #release}, unless it is dismissed before its input ends: if we are killed. */
+  /**
+   * Does the same as {@link #release}, unless it is dismissed before its input ends: if we are
+   * killed.
+   */
   private static final String GUARDIAN =
       """
       trap '' HUP INT TERM
@@ -49,19 +54,31 @@ public final class Container implements ProcessTree {
   private final @Nullable Process guardian;
   private final ProcessTree client;
 
-  private Container(ProcessTrees trees, ProcessBuilder command, int engineAt, int runAt) throws IOException {
+  private Container(ProcessTrees trees, ProcessBuilder command, int engineAt, int runAt)
+      throws IOException {
     List<String> words = new ArrayList<>(command.command());
     Path folder = requireNonNullElse(command.directory(), new File("")).toPath().toAbsolutePath();
     environment = Map.copyOf(command.environment());
-    engine = new ArrayList<>(words.subList(engineAt, words.get(runAt - 1).equals("container") ? runAt - 1 : runAt));
+    engine =
+        new ArrayList<>(
+            words.subList(engineAt, words.get(runAt - 1).equals("container") ? runAt - 1 : runAt));
     engine.set(0, CommandLookup.find(engine.get(0), environment, folder).toString());
     removes = words.contains("--rm") || words.contains("--rm=true");
     String own = ownIdFile(words);
-    idFile = own != null ? folder.resolve(own) : Path.of(System.getProperty("java.io.tmpdir"), "mcpvisor-" + UUID.randomUUID() + ".cid");
+    idFile =
+        own != null
+            ? folder.resolve(own)
+            : Path.of(
+                System.getProperty("java.io.tmpdir"), "mcpvisor-" + UUID.randomUUID() + ".cid");
     if (own == null) {
       words.add(runAt + 1, ID_FLAG + "=" + idFile);
     } else if (Files.exists(idFile)) {
-      throw new IOException("its " + ID_FLAG + " " + idFile + " exists, so another container may be running. Stop that one, and delete the file");
+      throw new IOException(
+          "its "
+              + ID_FLAG
+              + " "
+              + idFile
+              + " exists, so another container may be running. Stop that one, and delete the file");
     }
     guardian = Platform.isWindows() ? null : startGuardian();
     try {
@@ -73,29 +90,42 @@ public final class Container implements ProcessTree {
   }
 
   /** Starts any command. If it runs a container, that is stopped with the tree. */
-  public static ProcessTree startWithin(ProcessTrees trees, ProcessBuilder command) throws IOException {
+  public static ProcessTree startWithin(ProcessTrees trees, ProcessBuilder command)
+      throws IOException {
     List<String> words = command.command();
     int engineAt = words.size() > 2 && words.get(1).equalsIgnoreCase("/c") ? 2 : 0;
     int runAt = words.indexOf("run");
-    return runAt > engineAt && ENGINE.matcher(words.get(engineAt)).matches() && areOptions(words.subList(engineAt + 1, runAt))
+    return runAt > engineAt
+            && ENGINE.matcher(words.get(engineAt)).matches()
+            && areOptions(words.subList(engineAt + 1, runAt))
         ? new Container(trees, command, engineAt, runAt)
         : trees.start(command, false);
   }
 
   @Override
-  public Process root() { return client.root(); }
+  public Process root() {
+    return client.root();
+  }
 
   @Override
-  public boolean isAlive() { return client.isAlive(); }
+  public boolean isAlive() {
+    return client.isAlive();
+  }
 
   @Override
-  public long memory() { return client.memory(); }
+  public long memory() {
+    return client.memory();
+  }
 
   @Override
-  public void terminate() { client.terminate(); }
+  public void terminate() {
+    client.terminate();
+  }
 
   @Override
-  public void kill() { client.kill(); }
+  public void kill() {
+    client.kill();
+  }
 
   /** Returns when the container has stopped, so that the next is never a second copy. */
   @Override
@@ -105,7 +135,9 @@ public final class Container implements ProcessTree {
       if (id.matches("[0-9a-f]{12,64}")) {
         tell("stop", "-t", "1", id);
         if (removes) {
-          tell("rm", "-f", id); // The engine does so too, but perhaps after the next has asked for its name.
+          tell(
+              "rm", "-f",
+              id); // The engine does so too, but perhaps after the next has asked for its name.
         }
       }
       Files.deleteIfExists(idFile);
@@ -117,7 +149,9 @@ public final class Container implements ProcessTree {
   }
 
   private void tell(String... words) throws IOException {
-    Process process = ProcessTrees.startDetached(quiet(Stream.concat(engine.stream(), Stream.of(words)).toList()));
+    Process process =
+        ProcessTrees.startDetached(
+            quiet(Stream.concat(engine.stream(), Stream.of(words)).toList()));
     process.getOutputStream().close();
     try {
       if (!process.waitFor(PATIENCE_SECONDS, SECONDS)) {
@@ -129,7 +163,14 @@ public final class Container implements ProcessTree {
   }
 
   private Process startGuardian() throws IOException {
-    Stream<String> shell = Stream.of("/bin/sh", "-c", GUARDIAN, "mcpvisor-container", idFile.toString(), Boolean.toString(removes));
+    Stream<String> shell =
+        Stream.of(
+            "/bin/sh",
+            "-c",
+            GUARDIAN,
+            "mcpvisor-container",
+            idFile.toString(),
+            Boolean.toString(removes));
     return ProcessTrees.startDetached(quiet(Stream.concat(shell, engine.stream()).toList()));
   }
 
@@ -144,19 +185,36 @@ public final class Container implements ProcessTree {
   }
 
   private ProcessBuilder quiet(List<String> command) {
-    return Inheritance.of(command, environment).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.DISCARD);
+    return Inheritance.of(command, environment)
+        .redirectErrorStream(true)
+        .redirectOutput(ProcessBuilder.Redirect.DISCARD);
   }
 
-  /** Options and their values, and so not another command such as {@code compose} or {@code mcp gateway}. */
+  /**
+   * Options and their values, and so not another command such as {@code compose} or {@code mcp
+   * gateway}.
+   */
   private static boolean areOptions(List<String> words) {
     return IntStream.range(0, words.size())
-        .allMatch(i -> words.get(i).startsWith("-") || words.get(i).equals("container") || (i > 0 && words.get(i - 1).matches("-[cHl]|--(context|host|config|log-level|tls\\w+|connection|url|identity|root|runroot|runtime)")));
+        .allMatch(
+            i ->
+                words.get(i).startsWith("-")
+                    || words.get(i).equals("container")
+                    || (i > 0
+                        && words
+                            .get(i - 1)
+                            .matches(
+                                "-[cHl]|--(context|host|config|log-level|tls\\w+|connection|url|identity|root|runroot|runtime)")));
   }
 
   private static @Nullable String ownIdFile(List<String> words) {
     int flag = words.indexOf(ID_FLAG);
     return flag >= 0 && flag + 1 < words.size()
         ? words.get(flag + 1)
-        : words.stream().filter(word -> word.startsWith(ID_FLAG + "=")).map(word -> word.substring(ID_FLAG.length() + 1)).findFirst().orElse(null);
+        : words.stream()
+            .filter(word -> word.startsWith(ID_FLAG + "="))
+            .map(word -> word.substring(ID_FLAG.length() + 1))
+            .findFirst()
+            .orElse(null);
   }
 }

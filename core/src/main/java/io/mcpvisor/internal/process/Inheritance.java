@@ -8,16 +8,22 @@ import java.util.Map;
 public final class Inheritance {
   private Inheritance() {}
 
-  /** A value that is ours already is left alone: it keeps even the bytes that Java cannot decode. */
+  /**
+   * A value that is ours already is left alone: it keeps even the bytes that Java cannot decode.
+   */
   public static ProcessBuilder of(List<String> command, Map<String, String> wanted) {
     ProcessBuilder process = new ProcessBuilder(command);
     Map<String, String> actual = process.environment();
-    actual.keySet().retainAll(new HashSet<>(wanted.keySet())); // In this very case, so that no name is there twice.
-    wanted.forEach((name, value) -> {
-      if (!value.equals(actual.get(name))) {
-        actual.put(name, value);
-      }
-    });
+    actual
+        .keySet()
+        .retainAll(
+            new HashSet<>(wanted.keySet())); // In this very case, so that no name is there twice.
+    wanted.forEach(
+        (name, value) -> {
+          if (!value.equals(actual.get(name))) {
+            actual.put(name, value);
+          }
+        });
     return process;
   }
 }

@@ -1,12 +1,11 @@
 package io.mcpvisor.internal.process;
 
-import java.util.Arrays;
-import java.io.IOException;
-
 import static io.mcpvisor.internal.system.Kernel32.API;
 
 import com.sun.jna.Memory;
 import com.sun.jna.Native;
+import java.io.IOException;
+import java.util.Arrays;
 
 /**
  * Trees on Windows. Each is a job, which a process cannot leave, and whose processes Windows ends
@@ -27,8 +26,10 @@ final class JobObjects implements ProcessTrees {
     long job = API.CreateJobObjectW(null, null);
     try (Memory limits = zeroed(144)) {
       limits.setInt(16, KILL_ON_CLOSE | NO_CRASH_DIALOG | (keepChildren ? CHILDREN_BREAK_AWAY : 0));
-      if (job == 0 || !API.SetInformationJobObject(job, EXTENDED_LIMITS, limits, (int) limits.size())) {
-        throw new IOException("Windows would not make a job for it (error " + Native.getLastError() + ")");
+      if (job == 0
+          || !API.SetInformationJobObject(job, EXTENDED_LIMITS, limits, (int) limits.size())) {
+        throw new IOException(
+            "Windows would not make a job for it (error " + Native.getLastError() + ")");
       }
       return new Job(job, WindowsLaunch.start(command, job));
     } catch (IOException | RuntimeException e) {
@@ -59,7 +60,9 @@ final class JobObjects implements ProcessTrees {
     public long memory() {
       try (Memory ids = zeroed(8 + Long.BYTES * MOST_WEIGHED)) {
         API.QueryInformationJobObject(handle, PROCESS_IDS, ids, (int) ids.size(), null);
-        return Arrays.stream(ids.getLongArray(8, Math.min(ids.getInt(4), MOST_WEIGHED))).map(Job::workingSetOf).sum();
+        return Arrays.stream(ids.getLongArray(8, Math.min(ids.getInt(4), MOST_WEIGHED)))
+            .map(Job::workingSetOf)
+            .sum();
       }
     }
 

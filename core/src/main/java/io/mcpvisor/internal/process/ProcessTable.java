@@ -1,7 +1,6 @@
 package io.mcpvisor.internal.process;
 
 import io.mcpvisor.internal.system.Platform;
-
 import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
@@ -18,7 +17,9 @@ interface ProcessTable {
   record Row(long pid, long parent, long group, @Nullable String marker) {}
 
   static ProcessTable ofThisSystem() {
-    return Platform.CURRENT == Platform.LINUX && new File("/proc/self/stat").exists() ? new ProcFileTable() : new PsTable();
+    return Platform.CURRENT == Platform.LINUX && new File("/proc/self/stat").exists()
+        ? new ProcFileTable()
+        : new PsTable();
   }
 
   /**

@@ -1,12 +1,11 @@
 package io.mcpvisor.internal.process;
 
-import io.mcpvisor.internal.system.Platform;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
 
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.time.Daemons;
 import java.io.File;
 import java.io.IOException;
@@ -54,7 +53,14 @@ final class Watchdog {
   /** Also ends every process whose environment holds {@code marker}, where Linux shows it. */
   Watchdog(List<String> newSession, String marker) {
     command = new ArrayList<>(newSession);
-    command.addAll(List.of("/bin/sh", "-c", SCRIPT, NAME, marker, Platform.CURRENT == Platform.LINUX ? "search" : ""));
+    command.addAll(
+        List.of(
+            "/bin/sh",
+            "-c",
+            SCRIPT,
+            NAME,
+            marker,
+            Platform.CURRENT == Platform.LINUX ? "search" : ""));
   }
 
   /** Waits, for a few seconds at most, for the watchdogs whose marker starts like this. */

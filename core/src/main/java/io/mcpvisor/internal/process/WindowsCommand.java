@@ -1,12 +1,13 @@
 package io.mcpvisor.internal.process;
 
-import java.util.ArrayList;
-import java.util.function.Function;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A command as Windows wants it: one line, which its program splits again.
@@ -15,8 +16,8 @@ import static java.util.stream.Collectors.joining;
  */
 record WindowsCommand(String program, String line) {
   /**
-   * No character escapes a percent sign for {@code cmd}, but it expands a variable only once. So the
-   * process gets this one, whose value is that sign.
+   * No character escapes a percent sign for {@code cmd}, but it expands a variable only once. So
+   * the process gets this one, whose value is that sign.
    */
   static final String PERCENT = "MCPVISOR_PERCENT";
 
@@ -32,40 +33,69 @@ record WindowsCommand(String program, String line) {
    * @param words with an absolute path first
    * @param lookup finds the program that a word names; null if none does
    */
-  static WindowsCommand of(List<String> words, String shell, Function<String, @Nullable String> lookup) throws IOException {
+  static WindowsCommand of(
+      List<String> words, String shell, Function<String, @Nullable String> lookup)
+      throws IOException {
     String program = words.get(0);
     if (words.stream().anyMatch(word -> word.contains("\0"))) {
-      throw new IOException("one of its arguments has a NUL character, which no program can be given. Remove it");
+      throw new IOException(
+          "one of its arguments has a NUL character, which no program can be given. Remove it");
     } else if (BATCH_FILE.matcher(program).matches()) {
       return throughCmd(shell, words);
     }
-    int switches = (int) words.stream().skip(1).takeWhile(word -> word.matches("(?i)/[dsq]|/[ve]:o(n|ff)")).count();
-    if (!CMD.matcher(program).matches() || words.size() < switches + 3 || !words.get(switches + 1).equalsIgnoreCase("/c")) {
-      return new WindowsCommand(program, words.stream().map(word -> quoted(word, "\\\"")).collect(joining(" ")));
+    int switches =
+        (int)
+            words.stream()
+                .skip(1)
+                .takeWhile(word -> word.matches("(?i)/[dsq]|/[ve]:o(n|ff)"))
+                .count();
+    if (!CMD.matcher(program).matches()
+        || words.size() < switches + 3
+        || !words.get(switches + 1).equalsIgnoreCase("/c")) {
+      return new WindowsCommand(
+          program, words.stream().map(word -> quoted(word, "\\\"")).collect(joining(" ")));
     }
     // As a rule "cmd /c" stands there only because other clients cannot run a batch file.
     List<String> inner = new ArrayList<>(words.subList(switches + 2, words.size()));
-    String found = inner.stream().anyMatch(word -> OPERATOR.matcher(word).matches()) ? null : lookup.apply(inner.get(0));
+    String found =
+        inner.stream().anyMatch(word -> OPERATOR.matcher(word).matches())
+            ? null
+            : lookup.apply(inner.get(0));
     if (found != null) {
       inner.set(0, found);
       return throughCmd(program, inner);
     }
-    String script = inner.size() == 1 ? inner.get(0) : inner.stream().map(word -> word.matches("[^\"]*[ \\t][^\"]*") ? '"' + word + '"' : word).collect(joining(" "));
+    String script =
+        inner.size() == 1
+            ? inner.get(0)
+            : inner.stream()
+                .map(word -> word.matches("[^\"]*[ \\t][^\"]*") ? '"' + word + '"' : word)
+                .collect(joining(" "));
     return running(program, script);
   }
 
   private static WindowsCommand throughCmd(String shell, List<String> words) throws IOException {
     // A doubled quote leaves cmd inside the quotes, where nothing but the percent sign is special.
-    return running(shell, words.stream().map(word -> quoted(word, "\"\"").replace("%", "%" + PERCENT + "%")).collect(joining(" ")));
+    return running(
+        shell,
+        words.stream()
+            .map(word -> quoted(word, "\"\"").replace("%", "%" + PERCENT + "%"))
+            .collect(joining(" ")));
   }
 
   private static WindowsCommand running(String shell, String script) throws IOException {
     String line = quoted(shell, "") + " /d /s /v:off /c \"" + script + '"';
-    String cure = " Put the value in \"env\" or in a file, or make an .exe such as node the \"command\"";
+    String cure =
+        " Put the value in \"env\" or in a file, or make an .exe such as node the \"command\"";
     if (script.contains("\n") || script.contains("\r")) {
-      throw new IOException("one of its arguments has a line break, which cmd.exe cannot pass on." + cure);
+      throw new IOException(
+          "one of its arguments has a line break, which cmd.exe cannot pass on." + cure);
     } else if (line.length() > LONGEST_FOR_CMD) {
-      throw new IOException("its arguments are longer than the " + LONGEST_FOR_CMD + " characters that cmd.exe takes." + cure);
+      throw new IOException(
+          "its arguments are longer than the "
+              + LONGEST_FOR_CMD
+              + " characters that cmd.exe takes."
+              + cure);
     }
     return new WindowsCommand(shell, line);
   }

@@ -1,27 +1,26 @@
 package io.mcpvisor.internal.process;
 
-import java.util.ArrayList;
-import java.io.Closeable;
-import java.io.File;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.InvalidPathException;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import io.mcpvisor.internal.system.Platform;
-import java.util.Set;
+import static io.mcpvisor.internal.system.Kernel32.API;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
-
-import static io.mcpvisor.internal.system.Kernel32.API;
 
 import com.sun.jna.Memory;
 import com.sun.jna.Native;
 import com.sun.jna.WString;
 import com.sun.jna.ptr.LongByReference;
+import io.mcpvisor.internal.system.Platform;
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.InvalidPathException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Creates a process on Windows. The JDK can neither put one in a job before it runs, nor be told
@@ -52,7 +51,8 @@ final class WindowsLaunch {
     this.job = job;
     this.variables = Platform.variables(builder.environment());
     String system = requireNonNullElse(System.getenv("SystemRoot"), "C:\\Windows");
-    this.command = WindowsCommand.of(builder.command(), system + "\\System32\\cmd.exe", this::lookUp);
+    this.command =
+        WindowsCommand.of(builder.command(), system + "\\System32\\cmd.exe", this::lookUp);
     variables.putIfAbsent("SystemRoot", system); // Without it a process has no network.
     if (command.line().contains(WindowsCommand.PERCENT)) {
       variables.put(WindowsCommand.PERCENT, "%");
@@ -78,7 +78,9 @@ final class WindowsLaunch {
       long[] handles = {in.readEnd(), 0, 0};
       InputStream[] outputs = {InputStream.nullInputStream(), InputStream.nullInputStream()};
       for (int i = 0; i < (builder.redirectErrorStream() ? 1 : 2); i++) {
-        boolean isPiped = (i == 0 ? builder.redirectOutput() : builder.redirectError()).equals(ProcessBuilder.Redirect.PIPE);
+        boolean isPiped =
+            (i == 0 ? builder.redirectOutput() : builder.redirectError())
+                .equals(ProcessBuilder.Redirect.PIPE);
         WindowsPipe out = isPiped ? WindowsPipe.create() : null;
         outputs[i] = out == null ? outputs[i] : out.reader();
         handles[i + 1] = handles[2] = out == null ? nowhere() : out.writeEnd();
@@ -96,7 +98,9 @@ final class WindowsLaunch {
     }
   }
 
-  private Process create(long[] standard, Set<Long> inherited, OutputStream stdin, InputStream[] outputs) throws IOException {
+  private Process create(
+      long[] standard, Set<Long> inherited, OutputStream stdin, InputStream[] outputs)
+      throws IOException {
     LongByReference size = new LongByReference();
     API.InitializeProcThreadAttributeList(null, 2, 0, size);
     try (Memory attributes = new Memory(size.getValue());
@@ -108,29 +112,48 @@ final class WindowsLaunch {
       check(API.InitializeProcThreadAttributeList(attributes, 2, 0, size));
       try {
         // It inherits these handles and no other, so no server keeps another's pipe open.
-        check(API.UpdateProcThreadAttribute(attributes, 0, HANDLE_LIST, handles, handles.size(), null, null));
-        check(job == NO_JOB || API.UpdateProcThreadAttribute(attributes, 0, JOB_LIST, jobs, jobs.size(), null, null));
+        check(
+            API.UpdateProcThreadAttribute(
+                attributes, 0, HANDLE_LIST, handles, handles.size(), null, null));
+        check(
+            job == NO_JOB
+                || API.UpdateProcThreadAttribute(
+                    attributes, 0, JOB_LIST, jobs, jobs.size(), null, null));
         startup.clear();
         startup.setInt(0, STARTUP_INFO_SIZE);
         startup.setInt(60, USE_STD_HANDLES);
         startup.write(80, standard, 0, 3);
         startup.setPointer(104, attributes);
-        check((job == NO_JOB && createWith(BREAK_AWAY_FROM_JOB, startup, created)) || createWith(0, startup, created));
+        check(
+            (job == NO_JOB && createWith(BREAK_AWAY_FROM_JOB, startup, created))
+                || createWith(0, startup, created));
       } finally {
         API.DeleteProcThreadAttributeList(attributes);
       }
       API.CloseHandle(created.getLong(8));
-      return new WindowsProcess(created.getLong(0), created.getInt(16), stdin, outputs[0], outputs[1]);
+      return new WindowsProcess(
+          created.getLong(0), created.getInt(16), stdin, outputs[0], outputs[1]);
     }
   }
 
   private boolean createWith(int flags, Memory startup, Memory created) {
-    String block = variables.entrySet().stream().map(each -> each.getKey() + "=" + each.getValue() + "\0").collect(joining()) + "\0";
+    String block =
+        variables.entrySet().stream()
+                .map(each -> each.getKey() + "=" + each.getValue() + "\0")
+                .collect(joining())
+            + "\0";
     File folder = builder.directory();
     return API.CreateProcessW(
-        new WString(command.program()), (command.line() + "\0").toCharArray(), null, null, true,
+        new WString(command.program()),
+        (command.line() + "\0").toCharArray(),
+        null,
+        null,
+        true,
         flags | UNICODE_ENVIRONMENT | EXTENDED_STARTUP_INFO | NO_WINDOW,
-        block.toCharArray(), folder == null ? null : new WString(folder.getPath()), startup, created);
+        block.toCharArray(),
+        folder == null ? null : new WString(folder.getPath()),
+        startup,
+        created);
   }
 
   private @Nullable String lookUp(String word) {
@@ -161,10 +184,12 @@ final class WindowsLaunch {
       String cure =
           switch (error) {
             case ACCESS_DENIED -> ". Check its permissions, and whether a virus scanner blocks it";
-            case BAD_FORMAT -> ". It is no program for Windows, so make its interpreter the \"command\"";
+            case BAD_FORMAT ->
+                ". It is no program for Windows, so make its interpreter the \"command\"";
             default -> "";
           };
-      throw new IOException("Windows would not start " + command.program() + " (error " + error + ")" + cure);
+      throw new IOException(
+          "Windows would not start " + command.program() + " (error " + error + ")" + cure);
     }
   }
 }

@@ -1,16 +1,15 @@
 package io.mcpvisor.internal.process;
 
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-
 import static io.mcpvisor.internal.system.Kernel32.API;
 
 import com.sun.jna.Native;
 import com.sun.jna.ptr.IntByReference;
 import com.sun.jna.ptr.LongByReference;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** An anonymous pipe. Each end is used and closed by one thread. */
 record WindowsPipe(long readEnd, long writeEnd) {

@@ -1,16 +1,15 @@
 package io.mcpvisor.internal.process;
 
-import java.util.concurrent.CountDownLatch;
-import io.mcpvisor.internal.time.Daemons;
-import java.io.InputStream;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-
 import static io.mcpvisor.internal.system.Kernel32.API;
 
 import com.sun.jna.ptr.IntByReference;
+import io.mcpvisor.internal.time.Daemons;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A process that {@link WindowsLaunch} has created. */
 final class WindowsProcess extends Process {
@@ -33,23 +32,33 @@ final class WindowsProcess extends Process {
     this.stdout = stdout;
     this.stderr = stderr;
     // No interrupt ends a native wait, so others wait for this thread.
-    Daemons.start("exit of " + pid, () -> {
-      API.WaitForSingleObject(handle, FOR_EVER);
-      noteExit();
-    });
+    Daemons.start(
+        "exit of " + pid,
+        () -> {
+          API.WaitForSingleObject(handle, FOR_EVER);
+          noteExit();
+        });
   }
 
   @Override
-  public OutputStream getOutputStream() { return stdin; }
+  public OutputStream getOutputStream() {
+    return stdin;
+  }
 
   @Override
-  public InputStream getInputStream() { return stdout; }
+  public InputStream getInputStream() {
+    return stdout;
+  }
 
   @Override
-  public InputStream getErrorStream() { return stderr; }
+  public InputStream getErrorStream() {
+    return stderr;
+  }
 
   @Override
-  public long pid() { return Integer.toUnsignedLong(pid); }
+  public long pid() {
+    return Integer.toUnsignedLong(pid);
+  }
 
   @Override
   public Stream<ProcessHandle> descendants() {

@@ -19,7 +19,7 @@ public final class Workspace {
   private static final Pattern REFERENCE = Pattern.compile("\\$\\{workspaceFolder(Basename)?}");
   private static final Pattern SHELL = Pattern.compile("(.*/)?(ba|da|z|k|a)?sh");
   private static final Pattern CMD = Pattern.compile("(?i)(.*[/\\\\])?cmd(\\.exe)?");
-private static final String FOLDER = "MCPVISOR_WORKSPACE";
+  private static final String FOLDER = "MCPVISOR_WORKSPACE";
   private static final String NAME = "MCPVISOR_WORKSPACE_NAME";
 
   private Workspace() {}
@@ -50,8 +50,12 @@ private static final String FOLDER = "MCPVISOR_WORKSPACE";
     for (String arg : command.args()) {
       boolean isScript =
           !args.isEmpty() && announcesScript(command.program(), args.get(args.size() - 1));
-      boolean isForCmd = CMD.matcher(command.program()).matches() && args.size() == command.args().size() - 1 && !args.isEmpty() && args.get(args.size() - 1).equalsIgnoreCase("/c");
-if (isScript || isForCmd) {
+      boolean isForCmd =
+          CMD.matcher(command.program()).matches()
+              && args.size() == command.args().size() - 1
+              && !args.isEmpty()
+              && args.get(args.size() - 1).equalsIgnoreCase("/c");
+      if (isScript || isForCmd) {
         env.putAll(values);
       }
       args.add(isScript ? inScript(arg) : isForCmd ? inCmdScript(arg) : plain.apply(arg));
@@ -76,15 +80,19 @@ if (isScript || isForCmd) {
   }
 
   /** The same for {@code cmd /c}. No path on Windows holds a quote. */
-private static String inCmdScript(String script) {
-return REFERENCE.matcher(script).replaceAll(found -> {
-  String variable = "%" + (found.group(1) == null ? FOLDER : NAME) + "%";
-  boolean isQuoted = script.substring(0, found.start()).chars().filter(c -> c == '"').count() % 2 == 1;
-  return isQuoted ? variable : '"' + variable + '"';
-});
-}
+  private static String inCmdScript(String script) {
+    return REFERENCE
+        .matcher(script)
+        .replaceAll(
+            found -> {
+              String variable = "%" + (found.group(1) == null ? FOLDER : NAME) + "%";
+              boolean isQuoted =
+                  script.substring(0, found.start()).chars().filter(c -> c == '"').count() % 2 == 1;
+              return isQuoted ? variable : '"' + variable + '"';
+            });
+  }
 
-private static char openQuote(String start) {
+  private static char openQuote(String start) {
     char quote = 0;
     for (int i = 0; i < start.length(); i++) {
       char c = start.charAt(i);

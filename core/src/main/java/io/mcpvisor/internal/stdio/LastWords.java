@@ -1,12 +1,9 @@
 package io.mcpvisor.internal.stdio;
 
-import io.mcpvisor.internal.system.LegacyText;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.mcpvisor.internal.link.Cause;
-import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.settings.Secrets;
+import io.mcpvisor.internal.system.LegacyText;
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.wire.LineReader;
 import java.util.ArrayDeque;
@@ -59,8 +56,8 @@ final class LastWords {
     String signal = Platform.isWindows() ? null : SIGNALS.get(code - 128);
     String summary =
         signal == null
-            ? "it exited with code " + (code < 0 ? String.format("0x%08X", code) : code) // As Windows writes a crash.
-
+            ? "it exited with code "
+                + (code < 0 ? String.format("0x%08X", code) : code) // As Windows writes a crash.
             : "it was killed by " + signal + " (exit code " + code + ")";
     return new Cause(summary, code, signal, tail());
   }

@@ -1,10 +1,9 @@
 package io.mcpvisor.internal.stdio;
 
-import io.mcpvisor.internal.system.Platform;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.system.Platform;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -40,8 +39,10 @@ final class PipeGauge {
 
   /** Null without {@code /proc}, or if the process has already given up the pipe that we made. */
   static @Nullable PipeGauge onStdinOf(Process started) {
-    if (Platform.CURRENT != Platform.LINUX) { return null; }
-Path process = Path.of("/proc", Long.toString(started.pid()));
+    if (Platform.CURRENT != Platform.LINUX) {
+      return null;
+    }
+    Path process = Path.of("/proc", Long.toString(started.pid()));
     Path stdin = process.resolve("fd").resolve("0");
     String pipe = target(stdin);
     if (!pipe.startsWith("pipe:") || !isOpenHere(pipe)) {

@@ -1,13 +1,10 @@
 package io.mcpvisor.internal.stdio;
 
-import io.mcpvisor.internal.process.Container;
-import java.util.Locale;
-import io.mcpvisor.internal.system.Platform;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.process.CommandLookup;
+import io.mcpvisor.internal.process.Container;
 import io.mcpvisor.internal.process.Inheritance;
 import io.mcpvisor.internal.process.ProcessTree;
 import io.mcpvisor.internal.process.ProcessTrees;
@@ -17,13 +14,14 @@ import io.mcpvisor.internal.settings.Secrets;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.wire.Memory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.regex.Pattern;
@@ -72,7 +70,9 @@ public final class StdioLauncher implements Link.Launcher, AutoCloseable {
               + limits.describe(Setting.MAX_PROCESSES));
     }
     try {
-      return server.settings().get(Setting.KEEP_CHILDREN) ? trees.start(command(server), true) : Container.startWithin(trees, command(server));
+      return server.settings().get(Setting.KEEP_CHILDREN)
+          ? trees.start(command(server), true)
+          : Container.startWithin(trees, command(server));
     } catch (IOException e) {
       places.release();
       throw e;
@@ -100,11 +100,21 @@ public final class StdioLauncher implements Link.Launcher, AutoCloseable {
       wanted.keySet().removeIf(name -> !BASIC_VARIABLE.matcher(name).matches());
     }
     // PATH stays unless it is denied by name: hardly anything starts without it.
-    List<String> filter = server.settings().get(Setting.ENV_FILTER).stream().map(StdioLauncher::comparable).toList();
-wanted.keySet().removeIf(name -> !NamePatterns.admits(filter, comparable(name)) && !(comparable(name).equals("PATH") && !filter.contains("!PATH")));
-wanted.putAll(command.env());
-List<String> words = new ArrayList<>(command.args());
-    words.add(0, CommandLookup.find(command.program(), wanted, folder).toString()); return Inheritance.of(words, wanted).directory(folder.toFile()); }
+    List<String> filter =
+        server.settings().get(Setting.ENV_FILTER).stream().map(StdioLauncher::comparable).toList();
+    wanted
+        .keySet()
+        .removeIf(
+            name ->
+                !NamePatterns.admits(filter, comparable(name))
+                    && !(comparable(name).equals("PATH") && !filter.contains("!PATH")));
+    wanted.putAll(command.env());
+    List<String> words = new ArrayList<>(command.args());
+    words.add(0, CommandLookup.find(command.program(), wanted, folder).toString());
+    return Inheritance.of(words, wanted).directory(folder.toFile());
+  }
 
-private static String comparable(String name) { return Platform.isWindows() ? name.toUpperCase(Locale.ROOT) : name; }
+  private static String comparable(String name) {
+    return Platform.isWindows() ? name.toUpperCase(Locale.ROOT) : name;
+  }
 }

@@ -1,12 +1,13 @@
 package io.mcpvisor.internal.system;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Reads what a program has printed: in UTF-8, or else in one of this system's code pages. */
 public final class LegacyText {
@@ -27,13 +28,21 @@ public final class LegacyText {
   static String decode(byte[] line, List<Charset> codePages) {
     return codePages.stream()
         .map(codePage -> new String(line, codePage))
-        .min(Comparator.comparingLong(text -> text.codePoints().filter(c -> c > 127 && (!Character.isLetter(c) || Character.isUpperCase(c))).count()))
+        .min(
+            Comparator.comparingLong(
+                text ->
+                    text.codePoints()
+                        .filter(
+                            c -> c > 127 && (!Character.isLetter(c) || Character.isUpperCase(c)))
+                        .count()))
         .orElseGet(() -> new String(line, UTF_8));
   }
 
   private static final class CodePages {
     static final List<Charset> ALL =
-        Stream.of(System.getProperty("native.encoding", "UTF-8"), Platform.isWindows() ? "cp" + Kernel32.API.GetOEMCP() : "UTF-8")
+        Stream.of(
+                System.getProperty("native.encoding", "UTF-8"),
+                Platform.isWindows() ? "cp" + Kernel32.API.GetOEMCP() : "UTF-8")
             .filter(Charset::isSupported)
             .map(Charset::forName)
             .toList();

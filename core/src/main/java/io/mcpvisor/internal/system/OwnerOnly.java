@@ -1,23 +1,24 @@
 package io.mcpvisor.internal.system;
 
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.AclEntry;
 import java.nio.file.attribute.AclEntryFlag;
 import java.nio.file.attribute.AclEntryPermission;
 import java.nio.file.attribute.AclEntryType;
 import java.nio.file.attribute.AclFileAttributeView;
 import java.nio.file.attribute.FileAttribute;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.OpenOption;
-import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Set;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.UserPrincipal;
-import static java.util.Objects.requireNonNull;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 
 /** Creates files that no other user can read, from their first byte. */
 public final class OwnerOnly {
@@ -67,24 +68,37 @@ public final class OwnerOnly {
 
   private static FileAttribute<?>[] permissions(Path path, String posix) {
     return isPosix(path)
-        ? new FileAttribute<?>[] {PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(posix))}
+        ? new FileAttribute<?>[] {
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(posix))
+        }
         : new FileAttribute<?>[0];
   }
 
   /** The whole list is replaced, and with it all that the folder hands down. */
   private static void restrictByAcl(Path path, Set<AclEntryFlag> flags) throws IOException {
-    AclFileAttributeView view = isPosix(path) ? null : Files.getFileAttributeView(path, AclFileAttributeView.class);
+    AclFileAttributeView view =
+        isPosix(path) ? null : Files.getFileAttributeView(path, AclFileAttributeView.class);
     if (view != null) {
-      AclEntry.Builder entry = AclEntry.newBuilder().setType(AclEntryType.ALLOW).setPermissions(AclEntryPermission.values()).setFlags(flags);
+      AclEntry.Builder entry =
+          AclEntry.newBuilder()
+              .setType(AclEntryType.ALLOW)
+              .setPermissions(AclEntryPermission.values())
+              .setFlags(flags);
       view.setAcl(List.of(entry.setPrincipal(user(path, view)).build()));
     }
   }
 
-  /** By name first: what an administrator creates belongs to a group, which an ordinary shell is not in. */
+  /**
+   * By name first: what an administrator creates belongs to a group, which an ordinary shell is not
+   * in.
+   */
   private static UserPrincipal user(Path path, AclFileAttributeView view) throws IOException {
     String domain = System.getenv("USERDOMAIN");
     try {
-      return path.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName((domain == null ? "" : domain + "\\") + System.getProperty("user.name"));
+      return path.getFileSystem()
+          .getUserPrincipalLookupService()
+          .lookupPrincipalByName(
+              (domain == null ? "" : domain + "\\") + System.getProperty("user.name"));
     } catch (IOException e) {
       return view.getOwner();
     }

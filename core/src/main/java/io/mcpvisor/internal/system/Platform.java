@@ -17,14 +17,18 @@ public enum Platform {
     return name.startsWith("Windows") ? WINDOWS : name.startsWith("Mac") ? MAC : LINUX;
   }
 
-  /** A map to which names mean what they do in this system's environment: on Windows, in any case. */
-public static Map<String, String> variables(Map<String, String> values) {
-  Map<String, String> variables = new TreeMap<>(isWindows() ? String.CASE_INSENSITIVE_ORDER : Comparator.<String>naturalOrder());
-  variables.putAll(values);
-  return variables;
-}
+  /**
+   * A map to which names mean what they do in this system's environment: on Windows, in any case.
+   */
+  public static Map<String, String> variables(Map<String, String> values) {
+    Map<String, String> variables =
+        new TreeMap<>(
+            isWindows() ? String.CASE_INSENSITIVE_ORDER : Comparator.<String>naturalOrder());
+    variables.putAll(values);
+    return variables;
+  }
 
-public static boolean isWindows() {
+  public static boolean isWindows() {
     return CURRENT == WINDOWS;
   }
 }

@@ -1,9 +1,9 @@
 package io.mcpvisor.internal.system;
 
 import io.mcpvisor.internal.time.Daemons;
+import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
@@ -14,7 +14,10 @@ public final class Rename {
 
   private Rename() {}
 
-  /** Windows refuses while anyone has the target open, as a reader or a virus scanner does for a moment. */
+  /**
+   * Windows refuses while anyone has the target open, as a reader or a virus scanner does for a
+   * moment.
+   */
   public static void onto(Path draft, Path target) throws IOException {
     for (int attempt = 1; ; attempt++) {
       try {

@@ -1,10 +1,9 @@
 package io.mcpvisor.internal.text;
 
-import io.mcpvisor.internal.system.Platform;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.system.Platform;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
@@ -62,10 +61,16 @@ public final class Text {
 
   /** One argument of a command that we suggest, safe to paste into a shell. */
   public static String argument(String word) {
-    if (SHELL_WORD.matcher(word).matches()) { return word; }
-// Where cmd and PowerShell read a quoted word alike, it is written for both; else for PowerShell.
-return !Platform.isWindows() ? "'" + printable(word).replace("'", "'\\''") + "'"
-  : word.matches("[^\"$`%]*") ? '"' + printable(word) + '"' : "'" + printable(word).replace("'", "''") + "'";
+    if (SHELL_WORD.matcher(word).matches()) {
+      return word;
+    }
+    // Where cmd and PowerShell read a quoted word alike, it is written for both; else for
+    // PowerShell.
+    return !Platform.isWindows()
+        ? "'" + printable(word).replace("'", "'\\''") + "'"
+        : word.matches("[^\"$`%]*")
+            ? '"' + printable(word) + '"'
+            : "'" + printable(word).replace("'", "''") + "'";
   }
 
   /** A command of ours for one server, safe to paste into a shell. */

@@ -34,6 +34,7 @@ public final class Tokens {
   private final Map<Token, Set<Exchange>> inUse = new HashMap<>();
   private Map<String, Token> byDigest = Map.of();
   private @Nullable Object stamp;
+  private @Nullable Object warnedOf;
 
   public Tokens(TokenFile file, Sessions sessions, Clock clock, Consumer<String> warnings) {
     this.file = file;
@@ -85,19 +86,24 @@ public final class Tokens {
     if (current.equals(stamp)) {
       return;
     }
-    stamp = current;
     try {
       byDigest =
           file.read().stream()
               .collect(Collectors.toMap(Token::digest, token -> token, (one, twin) -> one));
+      stamp = current;
     } catch (IOException e) {
+      // With no stamp, the file is tried again: the fault may have been the machine's.
       byDigest = Map.of();
-      warnings.accept(
-          "No client's token is accepted, since "
-              + file.file().path()
-              + " cannot be used: "
-              + Text.reason(e)
-              + ". Restore it, or create the tokens again.");
+      if (!current.equals(warnedOf)) {
+        warnings.accept(
+            "No client's token is accepted, since "
+                + file.file().path()
+                + " cannot be used: "
+                + Text.reason(e)
+                + ". Restore it, or create the tokens again.");
+      }
+      warnedOf = current;
+      stamp = null;
     }
     cutOff(token -> !token.equals(byDigest.get(token.digest())));
   }

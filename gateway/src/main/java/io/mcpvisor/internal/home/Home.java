@@ -1,7 +1,6 @@
 package io.mcpvisor.internal.home;
 
 import io.mcpvisor.internal.system.OwnerOnly;
-
 import io.mcpvisor.internal.time.Daemons;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

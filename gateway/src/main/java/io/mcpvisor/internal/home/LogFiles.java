@@ -1,10 +1,9 @@
 package io.mcpvisor.internal.home;
 
-import io.mcpvisor.internal.system.OwnerOnly;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.mcpvisor.internal.system.OwnerOnly;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

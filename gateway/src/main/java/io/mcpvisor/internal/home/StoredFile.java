@@ -1,12 +1,11 @@
 package io.mcpvisor.internal.home;
 
-import io.mcpvisor.internal.system.OwnerOnly;
-import io.mcpvisor.internal.system.Rename;
-
 import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
+import io.mcpvisor.internal.system.OwnerOnly;
+import io.mcpvisor.internal.system.Rename;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
 import java.io.IOException;

@@ -40,6 +40,9 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
 
   private boolean refused;
 
+  /** Whether the last response is still on its way. A client that reads none gets no more. */
+  private boolean flushing;
+
   RequestReader(
       ResponseWriter writer,
       Patience patience,
@@ -58,7 +61,7 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
-    if (answering != null && message instanceof HttpRequest request) {
+    if ((answering != null || flushing) && message instanceof HttpRequest request) {
       early = request;
       context.channel().config().setAutoRead(false);
       return;
@@ -193,6 +196,12 @@ final class RequestReader extends ChannelInboundHandlerAdapter {
   private void answered(ChannelHandlerContext context) {
     answering = null;
     patience.answered();
+    flushing = true;
+    writer.whenWritten(() -> takeNext(context));
+  }
+
+  private void takeNext(ChannelHandlerContext context) {
+    flushing = false;
     HttpObject next = early;
     if (next != null) {
       early = null;

@@ -108,6 +108,24 @@ final class ResponseWriter {
     flush(LastHttpContent.EMPTY_LAST_CONTENT, 0);
   }
 
+  /**
+   * Runs when the socket has taken all so far, which as a rule is now; never if it is closed first.
+   */
+  void whenWritten(Runnable action) {
+    if (unwritten == 0) {
+      action.run();
+    } else {
+      channel
+          .writeAndFlush(Unpooled.EMPTY_BUFFER)
+          .addListener(
+              done -> {
+                if (done.isSuccess()) {
+                  action.run();
+                }
+              });
+    }
+  }
+
   void close() {
     channel.close();
   }

@@ -5,9 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.mcpvisor.internal.process.CommandLookup;
 import io.mcpvisor.internal.process.Inheritance;
-import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.process.ProcessTree;
 import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
 import io.mcpvisor.internal.time.Daemons;
@@ -71,8 +71,11 @@ record AlertPrograms(Map<String, String> environment) {
     words.set(
         0,
         CommandLookup.find(command.get(0), environment, Path.of("").toAbsolutePath()).toString());
-    ProcessBuilder builder = Inheritance.of(words, environment).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.DISCARD);
-Map<String, String> variables = builder.environment();
+    ProcessBuilder builder =
+        Inheritance.of(words, environment)
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD);
+    Map<String, String> variables = builder.environment();
     variables.put("MCPVISOR_ALERT", alert.kind().toString());
     variables.put("MCPVISOR_SERVER", Text.printable(alert.server()));
     variables.put("MCPVISOR_STATE", alert.state().toString());

@@ -63,6 +63,10 @@ public final class Account {
     Login.Registration client = login.client();
     Login.Access access = login.access();
     try {
+      if (client != null && client.id().equals(wire.server().oauth().id())) {
+        file.update(
+            none -> none.with(client, null)); // The config's secret stays bound to its issuer.
+      }
       if (client != null
           && access != null
           && !client.revocationEndpoint().isEmpty()

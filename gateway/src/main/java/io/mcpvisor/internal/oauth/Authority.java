@@ -150,15 +150,27 @@ record Authority(String resource, List<String> resourceScopes, Json metadata) {
 
   private static Json firstOf(Wire wire, Stream<String> locations, String needed)
       throws LoginException {
+    LoginException passing = null;
     for (String location : locations.filter(each -> !each.isEmpty()).distinct().toList()) {
-      Json document = wire.document(location);
-      if (document.has(needed)) {
-        return document;
+      try {
+        Json document = wire.document(location);
+        if (document.has(needed)) {
+          return document;
+        }
+      } catch (LoginException e) {
+        if (e.kind != LoginException.Kind.PASSING) {
+          throw e;
+        }
+        passing = e; // Some servers answer 500 for a path that they do not have.
       }
+    }
+    if (passing != null) {
+      throw passing;
     }
     return Json.MISSING;
   }
 
+  /** That revision demands PKCE of every server, so it is taken as offered. */
   private static Json assumed(String origin) {
     return Json.object("issuer", origin)
         .with("authorization_endpoint", origin + "/authorize")

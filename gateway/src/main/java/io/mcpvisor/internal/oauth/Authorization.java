@@ -163,7 +163,7 @@ public final class Authorization {
         wire,
         registered.get("client_id").text(),
         registered.get("client_secret").text(),
-        granted.isEmpty() ? method : granted);
+        !granted.isEmpty() ? granted : offered.isEmpty() ? TokenEndpoint.BASIC : method);
   }
 
   private static Map<String, List<String>> parameters(URI answer) {

@@ -42,6 +42,7 @@ final class Keeper implements Credentials {
   private final Deque<String> sent = new ArrayDeque<>();
   private CompletableFuture<Login> work;
   private long restUntil = Long.MIN_VALUE;
+  private boolean closed;
 
   Keeper(String name, Wire wire, StoredFile stored, Clock clock, Consumer<String> warnings) {
     this.name = name;
@@ -63,6 +64,9 @@ final class Keeper implements Credentials {
     if (access != null && isDue(access)) {
       try {
         login = change(current -> access.equals(current.access()) ? renewed(current) : current);
+        if (access.equals(login.access())) {
+          rest();
+        }
       } catch (Unreachable e) {
         if (!clock.now().isBefore(access.expiresAt())) {
           throw e;
@@ -103,8 +107,9 @@ final class Keeper implements Credentials {
     return text;
   }
 
-  /** Completes when no renewal is under way. */
-  synchronized CompletableFuture<?> settled() {
+  /** Begins no more renewals, and completes when none is under way. */
+  synchronized CompletableFuture<?> close() {
+    closed = true;
     return work.exceptionally(failure -> Login.none(""));
   }
 
@@ -119,10 +124,14 @@ final class Keeper implements Credentials {
             client, new TokenEndpoint(wire, client, clock).refresh(access.refreshToken()));
       }
     } catch (LoginException e) {
-      if (e.mayPass()) {
+      if (e.kind == LoginException.Kind.PASSING) {
         throw e;
       }
-      warnings.accept("its login is lost, since " + e.getMessage());
+      warnings.accept("its login was not renewed, since " + e.getMessage());
+      if (e.kind != LoginException.Kind.GRANT_IS_DEAD) {
+        return login; // A mistyped secret, say. Once that is put right, the refresh token still
+        // works.
+      }
     }
     return login.with(client, null);
   }
@@ -145,6 +154,9 @@ final class Keeper implements Credentials {
   private Login change(LoginFile.Change change) throws Unreachable, InterruptedException {
     CompletableFuture<Login> mine;
     synchronized (this) {
+      if (closed) {
+        return file.read();
+      }
       Executor thread = task -> Daemons.start("login", task);
       mine =
           work.isDone()

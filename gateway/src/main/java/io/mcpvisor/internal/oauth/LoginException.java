@@ -6,20 +6,22 @@ import io.mcpvisor.internal.text.Text;
 
 /** A login or a renewal that has failed. The text has the cause and the cure, and no secret. */
 public final class LoginException extends Exception {
-  private final boolean mayPass;
+  /** What it means for the login. */
+  enum Kind {
+    PASSING,
+    REFUSED,
+    GRANT_IS_DEAD
+  }
+
+  final Kind kind;
 
   LoginException(String why) {
-    this(why, false);
+    this(why, Kind.REFUSED);
   }
 
-  /** If it {@code mayPass}, the same may work later. */
-  LoginException(String why, boolean mayPass) {
+  LoginException(String why, Kind kind) {
     super(Text.printable(why), null, false, false);
-    this.mayPass = mayPass;
-  }
-
-  boolean mayPass() {
-    return mayPass;
+    this.kind = kind;
   }
 
   @Override

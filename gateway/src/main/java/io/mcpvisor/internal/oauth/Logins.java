@@ -16,7 +16,7 @@ import java.util.function.BiConsumer;
 
 /** Gives each remote server of a pool the login that the home has for it. Thread-safe. */
 public final class Logins implements AutoCloseable {
-  private static final long LAST_RENEWAL_SECONDS = 10;
+  private static final long LAST_RENEWAL_SECONDS = 35;
 
   private final Home home;
   private final BiConsumer<String, String> warnings;
@@ -37,7 +37,7 @@ public final class Logins implements AutoCloseable {
   @Override
   public synchronized void close() {
     CompletableFuture.allOf(
-            byServer.values().stream().map(Keeper::settled).toArray(CompletableFuture<?>[]::new))
+            byServer.values().stream().map(Keeper::close).toArray(CompletableFuture<?>[]::new))
         .completeOnTimeout(null, LAST_RENEWAL_SECONDS, SECONDS)
         .join();
   }

@@ -1,9 +1,7 @@
 package io.mcpvisor.internal.oauth;
 
-import com.nimbusds.oauth2.sdk.AccessTokenResponse;
 import com.nimbusds.oauth2.sdk.AuthorizationGrant;
 import com.nimbusds.oauth2.sdk.ClientCredentialsGrant;
-import com.nimbusds.oauth2.sdk.ParseException;
 import com.nimbusds.oauth2.sdk.RefreshTokenGrant;
 import com.nimbusds.oauth2.sdk.Scope;
 import com.nimbusds.oauth2.sdk.TokenRequest;
@@ -17,8 +15,7 @@ import com.nimbusds.oauth2.sdk.id.ClientID;
 import com.nimbusds.oauth2.sdk.token.BearerAccessToken;
 import com.nimbusds.oauth2.sdk.token.RefreshToken;
 import com.nimbusds.oauth2.sdk.token.Token;
-import com.nimbusds.oauth2.sdk.token.Tokens;
-import com.nimbusds.oauth2.sdk.util.JSONObjectUtils;
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.remote.Web;
 import io.mcpvisor.internal.settings.OAuthClient;
 import io.mcpvisor.internal.text.Text;
@@ -63,39 +60,40 @@ record TokenEndpoint(Wire wire, Login.Registration client, Clock clock) {
         .scope(scopes.isEmpty() ? null : Scope.parse(scopes));
     Instant asked = clock.now();
     Web.Reply reply = send(request.build().toHTTPRequest());
-    if (reply.status() != 200 || Wire.json(reply).has("error")) {
-      String error = Wire.errorIn(reply);
-      for (String secret : List.of(secret(), refreshToken)) {
-        error = secret.isEmpty() ? error : error.replace(secret, "***");
-      }
-      // A proxy's or a firewall's page is no verdict on the login.
-      throw new LoginException(
-          "its authorization server gave no token: " + Text.shorten(error, 300),
-          !Wire.json(reply).has("error"));
+    // Read with goodwill: an answer that is thrown away takes the rotated refresh token with it.
+    Json answer = Wire.json(reply);
+    String token = answer.get("access_token").text();
+    if (reply.status() / 100 != 2 || !token.matches("[!-~]+")) {
+      throw refusal(reply, refreshToken);
     }
-    try {
-      // We have no use for the scope, and some servers write it as a list.
-      Tokens tokens =
-          AccessTokenResponse.parse(
-                  JSONObjectUtils.parse(Wire.json(reply).without("scope").toString()))
-              .getTokens();
-      if (tokens.getBearerAccessToken() == null
-          || !tokens.getAccessToken().getValue().matches("[!-~]+")) {
-        throw new ParseException("");
-      }
-      long stated = tokens.getAccessToken().getLifetime();
-      long lifetime =
-          stated <= 0 ? UNKNOWN_LIFETIME_SECONDS : Math.min(stated, UNKNOWN_LIFETIME_SECONDS);
-      Instant expiry = asked.plusSeconds(lifetime);
-      return new Login.Access(
-          tokens.getAccessToken().getValue(),
-          tokens.getRefreshToken() == null ? refreshToken : tokens.getRefreshToken().getValue(),
-          expiry.minusSeconds(Math.min(RENEW_AHEAD_SECONDS, lifetime / 5)),
-          expiry);
-    } catch (ParseException | IllegalArgumentException e) {
-      throw new LoginException(
-          "its authorization server answered with no bearer token. Tell whoever runs it", true);
+    String stated = answer.get("expires_in").toString().replace("\"", "");
+    long lifetime =
+        stated.matches("[1-9]\\d{0,7}(\\.\\d+)?")
+            ? (long) Double.parseDouble(stated)
+            : UNKNOWN_LIFETIME_SECONDS;
+    String rotated = answer.get("refresh_token").text();
+    Instant expiry = asked.plusSeconds(lifetime);
+    return new Login.Access(
+        token,
+        rotated.isBlank() ? refreshToken : rotated,
+        expiry.minusSeconds(Math.min(RENEW_AHEAD_SECONDS, lifetime / 5)),
+        expiry);
+  }
+
+  private LoginException refusal(Web.Reply reply, String refreshToken) {
+    String text = Wire.errorIn(reply);
+    for (String secret : List.of(secret(), refreshToken)) {
+      text = secret.isEmpty() ? text : text.replace(secret, "***");
     }
+    LoginException.Kind kind =
+        switch (Wire.json(reply).get("error").text()) {
+          case "invalid_grant" -> LoginException.Kind.GRANT_IS_DEAD;
+          // With no error of OAuth's, it is the page of a proxy or a firewall.
+          case "", "temporarily_unavailable", "server_error" -> LoginException.Kind.PASSING;
+          default -> LoginException.Kind.REFUSED;
+        };
+    return new LoginException(
+        "its authorization server gave no token: " + Text.shorten(text, 300), kind);
   }
 
   /** Returns whether the authorization server has taken it back. */

@@ -9,7 +9,9 @@ import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.wire.McpHeaders;
 import io.mcpvisor.internal.wire.Revision;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.URI;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -22,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 record Wire(Web web, Endpoint.Remote server) {
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
   private static final int MAX_REDIRECTS = 3;
-  private static final Pattern LOOPBACK =
-      Pattern.compile("(.*\\.)?localhost\\.?|127(\\.\\d+){3}|\\[::1]");
+  private static final Pattern LOOPBACK = Pattern.compile("(.*\\.)?localhost\\.?");
+  private static final Pattern ADDRESS = Pattern.compile("[\\d.]+|\\[.*]");
 
   /** The server's URL as a resource indicator: with no login, query or fragment. */
   String resource() {
@@ -37,7 +39,15 @@ record Wire(Web web, Endpoint.Remote server) {
   }
 
   static boolean isLoopback(URI url) {
-    return LOOPBACK.matcher(Origin.of(url).host()).matches();
+    String host = Origin.of(url).host();
+    try {
+      InetAddress address = ADDRESS.matcher(host).matches() ? InetAddress.getByName(host) : null;
+      return address == null
+          ? LOOPBACK.matcher(host).matches()
+          : address.isLoopbackAddress() || address.isAnyLocalAddress();
+    } catch (UnknownHostException e) {
+      return false;
+    }
   }
 
   /** Only a server on this machine may lead us to this machine, or away from TLS. */
@@ -81,11 +91,12 @@ record Wire(Web web, Endpoint.Remote server) {
       Web.Reply reply =
           web.send(method, new Endpoint.Remote(url, all, false, server.caFile()), body, TIMEOUT);
       if (reply.status() == 429 || reply.status() >= 500) {
-        throw new LoginException(Origin.of(url) + " answered HTTP " + reply.status(), true);
+        throw new LoginException(
+            Origin.of(url) + " answered HTTP " + reply.status(), LoginException.Kind.PASSING);
       }
       return reply;
     } catch (IOException e) {
-      throw new LoginException(Text.reason(e), true);
+      throw new LoginException(Text.reason(e), LoginException.Kind.PASSING);
     }
   }
 

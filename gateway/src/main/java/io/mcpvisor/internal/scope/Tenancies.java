@@ -32,7 +32,7 @@ public final class Tenancies implements Scopes {
       Set.of("tools/call", "prompts/get", "resources/read");
 
   /** Holds the sessions that stand for workspaces, which no client can therefore name. */
-  private static final Holder LENDER = new Holder("workspaces", "", false);
+  private static final Holder LENDER = new Holder("workspaces", "", true);
 
   private final Mounts mounts;
   private final Sessions sessions;
@@ -108,6 +108,23 @@ public final class Tenancies implements Scopes {
     }
     tenancy.moveTo(workspace, client.session().isPassing() ? Json.MISSING : clientRoots);
     return tenancy.viewOf(client.view());
+  }
+
+  @Override
+  public Message confined(Client client, Message request) {
+    if (client.holder().trusted() || !request.params().has("inputResponses")) {
+      return request;
+    }
+    // Each object is made anew: of two keys with one name, a server might read the other.
+    Map<String, Json> answers = request.params().get("inputResponses").fields();
+    answers.replaceAll(
+        (key, answer) ->
+            answer.has("roots")
+                ? answer
+                    .without("roots")
+                    .with("roots", workspaces.rootsOf(client.holder(), answer.get("roots")))
+                : answer);
+    return request.withParam("inputResponses", answers);
   }
 
   public void catalogChanged(Supervisor server) {

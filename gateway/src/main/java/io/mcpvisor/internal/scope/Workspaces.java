@@ -15,10 +15,14 @@ import org.jspecify.annotations.Nullable;
 /** Finds the folders that clients name, and keeps the holders of tokens within those allowed. */
 public final class Workspaces {
   private static final int MAX_KEPT = 1000;
+  private static final int MAX_ROOTS = 100;
 
   private final List<String> allowed;
 
-  /** The real path behind each name, since finding it touches the disk. */
+  /**
+   * The real path behind each name, since finding it touches the disk. Not for a token: links can
+   * change.
+   */
   private final Map<String, Path> folders = new HashMap<>();
 
   public Workspaces(List<String> allowed) {
@@ -27,14 +31,19 @@ public final class Workspaces {
 
   /** Null if it is no folder, or not one for this holder. Links count as where they lead. */
   @Nullable Path find(Holder holder, String name) {
+    if (holder.trusted()) {
+      if (folders.size() > MAX_KEPT) {
+        folders.clear();
+      }
+      return folders.computeIfAbsent(name, Workspaces::real);
+    }
     Path folder = real(name);
-    boolean isAllowed =
-        folder != null
-            && (holder.trusted()
-                || allowed.stream()
-                    .map(this::real)
-                    .anyMatch(top -> top != null && folder.startsWith(top)));
-    return isAllowed ? folder : null;
+    return folder != null
+            && allowed.stream()
+                .map(Workspaces::real)
+                .anyMatch(top -> top != null && folder.startsWith(top))
+        ? folder
+        : null;
   }
 
   /** A server takes its roots as leave to work there, so it hears only of allowed ones. */
@@ -43,24 +52,18 @@ public final class Workspaces {
         ? roots
         : Roots.of(
             roots.items().stream()
+                .limit(MAX_ROOTS)
                 .map(root -> find(holder, root.get("uri").text()))
                 .filter(Objects::nonNull)
                 .toList());
   }
 
-  private @Nullable Path real(String name) {
-    if (folders.size() > MAX_KEPT) {
-      folders.clear();
+  private static @Nullable Path real(String name) {
+    Path named = Roots.folder(name);
+    try {
+      return named != null && Files.isDirectory(named) ? named.toRealPath() : null;
+    } catch (IOException e) {
+      return null;
     }
-    return folders.computeIfAbsent(
-        name,
-        unused -> {
-          Path named = Roots.folder(name);
-          try {
-            return named != null && Files.isDirectory(named) ? named.toRealPath() : null;
-          } catch (IOException e) {
-            return null;
-          }
-        });
   }
 }

@@ -13,14 +13,17 @@ import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.time.Alarm;
 import io.mcpvisor.internal.time.Clock;
 import io.mcpvisor.internal.wire.Revision;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The sessions in memory. One that is dropped from here comes back when its id does. */
@@ -31,6 +34,9 @@ public final class Sessions {
       super(message, null, false, false);
     }
   }
+
+  /** One token has at most one in so many, so that it cannot push the others' out. */
+  private static final int SHARES = 4;
 
   private static final int PROGRAMS_REMEMBERED = 1000;
 
@@ -45,6 +51,12 @@ public final class Sessions {
   private final Map<String, Session> byId = new LinkedHashMap<>(16, 0.75f, true);
 
   private final Map<Session, Long> lastUsedAt = new WeakHashMap<>();
+
+  /** One may outlast its request, while its client is away with a question. */
+  private final Set<Session> passingOfTokens = Collections.newSetFromMap(new WeakHashMap<>());
+
+  /** How many of {@link #byId} each token has. */
+  private final Map<Holder, Integer> shares = new HashMap<>();
 
   public Sessions(SessionIds ids, ClosedSessions closed, Settings limits, Clock clock) {
     this.ids = ids;
@@ -112,14 +124,18 @@ public final class Sessions {
             ? new Caller.History()
             : programs.computeIfAbsent(
                 holder.id() + Text.shorten(program, 200), unused -> new Caller.History());
-    return new Session(withoutId(holder, revision), history, true);
+    Session session = new Session(withoutId(holder, revision), history, true);
+    if (!holder.trusted()) {
+      passingOfTokens.add(session);
+    }
+    return session;
   }
 
   /** Takes a session out of memory. */
   public void drop(String id) {
     Session session = byId.remove(id);
     if (session != null) {
-      session.close();
+      close(session);
     }
   }
 
@@ -132,6 +148,9 @@ public final class Sessions {
                 drop(id);
               }
             });
+    List.copyOf(passingOfTokens).stream()
+        .filter(session -> session.ticket().holder().is(holder))
+        .forEach(Session::close);
   }
 
   /** Ends a session for good. Completes, on another thread, when that is on disk. */
@@ -149,7 +168,16 @@ public final class Sessions {
   }
 
   private void hold(String id, Session session) throws Full {
-    if (byId.size() >= limits.get(Setting.MAX_SESSIONS) && !dropOldestIdle()) {
+    Holder holder = session.ticket().holder();
+    int share = Math.max(1, limits.get(Setting.MAX_SESSIONS) / SHARES);
+    if (!holder.trusted()
+        && shares.getOrDefault(holder, 0) >= share
+        && !dropOldestIdle(holder::is)) {
+      throw new Full(
+          "This token's sessions in use are at a quarter of "
+              + limits.describe(Setting.MAX_SESSIONS)
+              + ". Close a client, or raise it.");
+    } else if (byId.size() >= limits.get(Setting.MAX_SESSIONS) && !dropOldestIdle(any -> true)) {
       throw new Full(
           "Sessions in use are at the limit of "
               + limits.describe(Setting.MAX_SESSIONS)
@@ -157,15 +185,22 @@ public final class Sessions {
     }
     lastUsedAt.put(session, clock.millis());
     byId.put(id, session);
+    shares.merge(holder, 1, Integer::sum);
     scheduleSweep();
   }
 
-  private boolean dropOldestIdle() {
+  private void close(Session session) {
+    shares.computeIfPresent(
+        session.ticket().holder(), (unused, count) -> count == 1 ? null : count - 1);
+    session.close();
+  }
+
+  private boolean dropOldestIdle(Predicate<Holder> of) {
     for (Iterator<Session> sessions = byId.values().iterator(); sessions.hasNext(); ) {
       Session session = sessions.next();
-      if (session.isIdle()) {
+      if (session.isIdle() && of.test(session.ticket().holder())) {
         sessions.remove();
-        session.close();
+        close(session);
         return true;
       }
     }
@@ -181,7 +216,7 @@ public final class Sessions {
       } else if (now - lastUsedAt.getOrDefault(session, now)
           >= limits.millis(Setting.SESSION_TIMEOUT)) {
         sessions.remove();
-        session.close();
+        close(session);
       }
     }
     if (!byId.isEmpty()) {

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.link.Cause;
-import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.supervision.Status;
+import io.mcpvisor.internal.system.Platform;
 import io.mcpvisor.internal.time.FakeClock;
 import java.time.Duration;
 import java.util.ArrayList;
