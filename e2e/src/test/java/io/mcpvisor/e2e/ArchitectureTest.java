@@ -61,8 +61,8 @@ class ArchitectureTest {
   void eachLibraryStaysBehindOnePackage() {
     confine("io.netty..", "..http");
     confine("picocli..", "..cli");
-confine("com.sun.jna..", "..process", "..system");
-confine("com.nimbusds..", "..oauth");
+    confine("com.sun.jna..", "..process", "..system");
+    confine("com.nimbusds..", "..oauth");
     confine("io.prometheus..", "..metrics");
     confine("tools.jackson..", "..json", "..config");
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.internal.config.ConfigReader;
 import io.mcpvisor.internal.gateway.Gateway;
+import io.mcpvisor.internal.gateway.Launch;
 import io.mcpvisor.internal.home.Home;
 import io.mcpvisor.internal.json.Json;
 import io.modelcontextprotocol.client.McpClient;
@@ -58,12 +59,14 @@ class JavaClientTest {
     InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     try (Gateway gateway =
             Gateway.start(
-                ConfigReader.read(file, Map.of()),
-                () -> ConfigReader.read(file, Map.of()),
-                new Home(folder),
-                anyPort,
-                System.getenv(),
-                new PrintStream(OutputStream.nullOutputStream()));
+                new Launch(
+                    ConfigReader.read(file, Map.of()),
+                    () -> ConfigReader.read(file, Map.of()),
+                    new Home(folder),
+                    anyPort,
+                    List.of(),
+                    System.getenv(),
+                    new PrintStream(OutputStream.nullOutputStream())));
         McpSyncClient client =
             McpClient.sync(HttpClientStreamableHttpTransport.builder(gateway.url()).build())
                 .elicitation(
