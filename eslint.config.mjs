@@ -5,6 +5,6 @@ export default [
   { ignores: ['**/target/'] },
   js.configs.recommended,
   { rules: { 'no-empty': ['error', { allowEmptyCatch: true }] } },
-  { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
+  { files: ['**/*.mjs', '**/*.cjs'], languageOptions: { globals: globals.node } },
   { files: ['**/dashboard/*.js', '**/dashboard.test.mjs'], languageOptions: { globals: globals.browser } },
 ];

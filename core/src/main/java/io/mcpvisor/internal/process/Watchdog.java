@@ -27,21 +27,26 @@ final class Watchdog {
       PATH=/usr/bin:/bin:$PATH
       while read -r line; do targets=$line; done
       [ "$targets" = dismissed ] && exit
+      marker=$1 system=$2
+      marked() {
+        if [ "$system" = LINUX ]; then
+          grep -lsF "$marker" /proc/[0-9]*/environ | cut -d / -f 3
+        else
+          ps axeww -o pid= -o command= | grep "${marker}[0-9]" | awk '{ print $1 }'
+        fi
+      }
       strike() {
-        for file in $([ "$2" ] && grep -lsF "$2" /proc/[0-9]*/environ); do
-          file=${file#/proc/}
-          targets="$targets ${file%/environ}"
-        done
+        targets="$targets $(marked)"
         for target in $targets; do kill -s "$1" -- "$target"; done
       }
-      strike TERM "${2:+$1}"
+      strike TERM
       for tenth in 1 2 3 4 5 6 7 8 9 10; do
         alive=
         for target in $targets; do kill -s 0 -- "$target" && alive=yes; done
         [ "$alive" ] || break
         sleep 0.1
       done
-      strike KILL "${2:+$1}"
+      strike KILL
       """;
 
   private static final String NAME = "mcpvisor-watchdog";
@@ -50,17 +55,10 @@ final class Watchdog {
   private Set<Long> targets = Set.of();
   private @Nullable Process shell;
 
-  /** Also ends every process whose environment holds {@code marker}, where Linux shows it. */
+  /** Also ends every process whose environment holds {@code marker}. */
   Watchdog(List<String> newSession, String marker) {
     command = new ArrayList<>(newSession);
-    command.addAll(
-        List.of(
-            "/bin/sh",
-            "-c",
-            SCRIPT,
-            NAME,
-            marker,
-            Platform.CURRENT == Platform.LINUX ? "search" : ""));
+    command.addAll(List.of("/bin/sh", "-c", SCRIPT, NAME, marker, Platform.CURRENT.name()));
   }
 
   /** Waits, for a few seconds at most, for the watchdogs whose marker starts like this. */

@@ -15,13 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param program the file to run, which for a batch file is {@code cmd.exe}
  */
 record WindowsCommand(String program, String line) {
-  /**
-   * No character escapes a percent sign for {@code cmd}, but it expands a variable only once. So
-   * the process gets this one, whose value is that sign.
-   */
-  static final String PERCENT = "MCPVISOR_PERCENT";
-
   private static final int LONGEST_FOR_CMD = 8191;
+  private static final String CURE =
+      " Put the value in \"env\" or in a file, or make an .exe such as node the \"command\"";
   private static final Pattern BATCH_FILE = Pattern.compile("(?i).*\\.(cmd|bat)");
   private static final Pattern CMD = Pattern.compile("(?i)(.*[\\\\/])?cmd\\.exe");
   private static final Pattern OPERATOR = Pattern.compile("&&?|\\|\\|?|\\d?>>?(&\\d|nul)?|<");
@@ -75,27 +71,27 @@ record WindowsCommand(String program, String line) {
   }
 
   private static WindowsCommand throughCmd(String shell, List<String> words) throws IOException {
-    // A doubled quote leaves cmd inside the quotes, where nothing but the percent sign is special.
-    return running(
-        shell,
-        words.stream()
-            .map(word -> quoted(word, "\"\"").replace("%", "%" + PERCENT + "%"))
-            .collect(joining(" ")));
+    if (words.stream().anyMatch(word -> word.contains("%"))) {
+      // No escape for it survives every batch file.
+      throw new IOException(
+          "one of its arguments has a percent sign, which cmd.exe would take for a variable. Write a variable as ${NAME}."
+              + CURE);
+    }
+    // A doubled quote leaves cmd inside the quotes, where nothing else is special.
+    return running(shell, words.stream().map(word -> quoted(word, "\"\"")).collect(joining(" ")));
   }
 
   private static WindowsCommand running(String shell, String script) throws IOException {
     String line = quoted(shell, "") + " /d /s /v:off /c \"" + script + '"';
-    String cure =
-        " Put the value in \"env\" or in a file, or make an .exe such as node the \"command\"";
     if (script.contains("\n") || script.contains("\r")) {
       throw new IOException(
-          "one of its arguments has a line break, which cmd.exe cannot pass on." + cure);
+          "one of its arguments has a line break, which cmd.exe cannot pass on." + CURE);
     } else if (line.length() > LONGEST_FOR_CMD) {
       throw new IOException(
           "its arguments are longer than the "
               + LONGEST_FOR_CMD
               + " characters that cmd.exe takes."
-              + cure);
+              + CURE);
     }
     return new WindowsCommand(shell, line);
   }

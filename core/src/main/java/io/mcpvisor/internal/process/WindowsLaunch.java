@@ -54,9 +54,6 @@ final class WindowsLaunch {
     this.command =
         WindowsCommand.of(builder.command(), system + "\\System32\\cmd.exe", this::lookUp);
     variables.putIfAbsent("SystemRoot", system); // Without it a process has no network.
-    if (command.line().contains(WindowsCommand.PERCENT)) {
-      variables.put(WindowsCommand.PERCENT, "%");
-    }
   }
 
   /** Its output is piped, or else discarded. With no job it also leaves ours, if that lets it. */

@@ -1,0 +1,164 @@
+// The portable archive on Windows: natively, or under Wine with the Java and Node in WINDOWS_TOOLS.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { test } from 'node:test';
+import { StdioClient } from '../../../../gauntlet/client.mjs';
+import { ROOT, Site, needs, until } from './harness.mjs';
+
+const NATIVE = process.platform === 'win32';
+const TOOLS = process.env.WINDOWS_TOOLS;
+const skip = !NATIVE && !TOOLS && !process.env.REQUIRE_ALL_SUITES && "needs Wine, and Windows' Java and Node in WINDOWS_TOOLS";
+const onWindows = (file) => (NATIVE ? file : `Z:${file.replaceAll('/', '\\')}`);
+const AWKWARD = ['two words', 'say "hi"', 'a&b|c>d', '中文 参数', '', 'C:\\my dir\\', '\\"', '^!x!', '*', '(a,b;c=d)'];
+const NOT_FOR_CMD = ['100%', '%PATH%', 'two\nlines'];
+
+/** A site whose programs are Windows', and the processes that have reported to it. */
+async function windowsSite(t) {
+  const site = new Site(t);
+  const processes = [];
+  const beacons = net.createServer((link) =>
+    link.on('error', () => {}).once('data', (hello) => {
+      const seen = { ...JSON.parse(hello), alive: true };
+      processes.push(seen);
+      link.on('close', () => (seen.alive = false));
+      site.onEnd(() => link.destroy());
+    }),
+  );
+  await once(beacons.listen(0, '127.0.0.1'), 'listening');
+  site.onEnd(() => beacons.close());
+
+  const app = site.file('my tools');
+  fs.mkdirSync(app);
+  const archive = fs.readdirSync(path.join(ROOT, 'cli/target')).find((name) => /^mcpvisor-[\d.]+\.tar\.gz$/.test(name));
+  assert.equal(spawnSync('tar', ['-xzf', '-', '--strip-components=1'], { cwd: app, input: fs.readFileSync(path.join(ROOT, 'cli/target', archive)) }).status, 0);
+  fs.copyFileSync(path.join(ROOT, 'e2e/src/test/js/servers/beacon.cjs'), site.file('beacon.cjs'));
+
+  // A package with a command, as npm installs it.
+  fs.mkdirSync(site.file('node_modules/.bin'), { recursive: true });
+  fs.writeFileSync(site.file('package.json'), '{}');
+  fs.writeFileSync(site.file('node_modules/.bin/beacon'), '#!/bin/sh\n');
+  fs.writeFileSync(site.file('node_modules/.bin/beacon.cmd'), '@node "%~dp0..\\..\\beacon.cjs" %*\r\n');
+  fs.copyFileSync(site.file('node_modules/.bin/beacon'), path.join(app, 'shim'));
+  fs.writeFileSync(path.join(app, 'shim.cmd'), '@node "%~dp0..\\beacon.cjs" %*\r\n');
+
+  Object.assign(site.env, { BEACON: beacons.address().port, MCPVISOR_HOME: onWindows(site.home), npm_config_offline: 'true', npm_config_cache: onWindows(site.file('npm')) });
+  const folders = [app, path.join(app, 'bin')].map(onWindows).join(';');
+  if (NATIVE) site.env.PATH = `${folders};${process.env.PATH}`;
+  else {
+    Object.assign(site.env, {
+      WINEPREFIX: site.file('wine'),
+      WINEPATH: `${folders};${onWindows(TOOLS)}`,
+      WINEDEBUG: '-all',
+      WINEDLLOVERRIDES: 'mscoree,mshtml=',
+      JAVA_HOME: onWindows(path.join(TOOLS, 'Library/lib/jvm')),
+      NODE_SKIP_PLATFORM_CHECK: '1',
+      LC_ALL: 'C.UTF-8',
+    });
+    // With no pipes, which Wine's own processes would hold open.
+    const wine = (...words) => spawnSync(words[0], words.slice(1), { env: site.env, stdio: 'ignore' });
+    fs.mkdirSync(site.env.WINEPREFIX);
+    wine('wineserver', '-p');
+    wine('wine', 'winecfg', '-v', 'win10');
+    site.onEnd(() => {
+      ['-k', '-w'].forEach((flag) => wine('wineserver', flag));
+      fs.rmSync(site.home, { recursive: true, force: true });
+    });
+  }
+  const start = (...words) => (NATIVE ? site.spawn(words[0], words.slice(1)) : site.spawn('wine', words));
+  const run = async (...words) => {
+    const child = start(...words);
+    child.stdin.end();
+    // Not its close: under Wine, what it leaves running holds its pipes.
+    const [code] = await once(child, 'exit');
+    return { code, stderr: child.stderrText };
+  };
+  return { site, processes, start, run, cli: (...args) => run('cmd', '/c', 'mcpvisor', ...args) };
+}
+
+test('on Windows', { skip }, async (t) => {
+  if (!NATIVE && !needs(t, 'wine')) return;
+  const { site, processes, start, run, cli } = await windowsSite(t);
+  const entry = (owner, command, ...args) => ({ command, args, env: { OWNER: owner } });
+  const living = (owner) => processes.filter((each) => each.alive && (!owner || each.owner === owner));
+  const servers = {
+    exe: { ...entry('exe', 'node', 'beacon.cjs', 'server', ...AWKWARD, ...NOT_FOR_CMD), maxMemory: '8GiB' },
+    batch: entry('batch', 'shim', 'server', ...AWKWARD),
+    wrapped: entry('wrapped', 'cmd', '/c', 'shim', 'server', ...AWKWARD),
+    cased: { command: 'NODE.EXE', args: ['beacon.cjs', 'server'], env: { OWNER: 'cased', path: '${Path};C:\\more', Mine: '${beacon}' } },
+    lines: { ...entry('lines', 'shim.cmd', 'two\nlines'), optional: true, restartOnExit: false },
+    percent: { ...entry('percent', 'cmd', '/c', 'shim', '%PATH%'), optional: true, restartOnExit: false },
+  };
+  site.write(servers);
+  const started = await cli('serve', '--background', '--config', 'mcp.json', '--port', '0');
+  assert.equal(started.code, 0, started.stderr);
+  site.port = new URL(site.address.url).port;
+  assert.equal((await cli('wait', '--timeout', '2m')).code, 0);
+  const client = await site.bare();
+  const call = async (tool, args) => {
+    const { ok, text, said } = await client.call(tool, args, { timeoutMs: 120_000 });
+    assert.ok(ok, said);
+    return JSON.parse(text);
+  };
+
+  await t.test('the gateway serves a call, a large one too', async () => {
+    assert.equal(await call('exe__echo', { message: '你好'.repeat(200_000) }), '你好'.repeat(200_000));
+  });
+
+  await t.test('arguments arrive unchanged, or are refused with the reason', async () => {
+    assert.deepEqual(await call('exe__args'), [...AWKWARD, ...NOT_FOR_CMD]);
+    assert.deepEqual(await call('batch__args'), AWKWARD);
+    assert.deepEqual(await call('wrapped__args'), AWKWARD);
+    assert.match((await site.status('lines')).lastFailure.summary, /line break, which cmd.exe cannot pass on/);
+    assert.match((await site.status('percent')).lastFailure.summary, /percent sign, which cmd.exe would take/);
+  });
+
+  await t.test("variables' names ignore case", async () => {
+    const env = Object.entries(await call('cased__env'));
+    assert.deepEqual(env.filter(([name]) => /^path$/i.test(name)).map(([, value]) => /.;C:\\more$/.test(value)), [true]);
+    assert.equal(Object.fromEntries(env).Mine, String(site.env.BEACON));
+  });
+
+  await t.test('stderr in either legacy code page stays readable', async () => {
+    assert.match((await client.call('cased__die', { stderr: '66fc720a6681720a' })).text, /für\nfür/);
+  });
+
+  await t.test('taskkill of a server or of its wrapper leaves nothing, and the next call works', async () => {
+    for (const [owner, victim] of [['exe', async () => call('exe__pid')], ['wrapped', async () => (await site.status('wrapped')).pid]]) {
+      const tree = await until(() => living(owner).length === 2 && living(owner));
+      assert.equal((await run('taskkill', '/F', '/PID', await victim())).code, 0);
+      await until(() => tree.every(({ alive }) => !alive));
+      assert.notEqual(await call(`${owner}__pid`), tree[0].pid);
+    }
+  });
+
+  await t.test('npx, npx.cmd and cmd /c npx all work', async () => {
+    const forms = { a: ['npx'], b: ['npx.cmd'], c: ['cmd', '/c', 'npx'] };
+    site.write({ ...servers, ...Object.fromEntries(Object.entries(forms).map(([name, words]) => [name, entry(name, ...words, '-y', 'beacon', 'server', 'two words')])) });
+    await until(() => site.status('c'));
+    const waited = await cli('wait', '--timeout', '2m');
+    assert.equal(waited.code, 0, waited.stderr);
+    for (const name of Object.keys(forms)) assert.deepEqual(await call(`${name}__args`), ['two words']);
+  });
+
+  await t.test('taskkill of mcpvisor leaves nothing', async () => {
+    await until(() => living().length === 14);
+    assert.equal((await run('taskkill', '/F', '/PID', site.address.pid)).code, 0);
+    await until(() => living().length === 0);
+    assert.equal((await cli('status')).code, 3);
+  });
+
+  await t.test('wrap takes any script in its arguments, and ends with its client', async () => {
+    const wrapper = start('cmd', '/c', 'mcpvisor', 'wrap', '--', 'node', 'beacon.cjs', 'server', '中文', '*.json');
+    const wrapped = new StdioClient(wrapper);
+    const { text, said } = await wrapped.call('args', {}, { timeoutMs: 120_000 });
+    assert.equal(text, '["中文","*.json"]', said + wrapper.stderrText);
+    await until(() => living().length === 2);
+    wrapper.stdin.end();
+    await wrapper.ended;
+    await until(() => living().length === 0);
+  });
+});
