@@ -252,6 +252,8 @@
               <execution>
                 <id>default-jar</id>
                 <configuration>
+                  <!-- The launcher's quick build may have left a jar without this manifest. -->
+                  <forceCreation>true</forceCreation>
                   <archive>
                     <manifestFile>src/main/manifest.txt</manifestFile>
                   </archive>

@@ -69,7 +69,7 @@ test('a token reaches what it covers, in its own sessions, until it is revoked',
   await t.test('a cause comes without stderr', async () => {
     fs.writeFileSync(site.file('broken'), '');
     await site.kill('a');
-    await until(async () => (await site.status('a')).lastFailure.exitCode === 7);
+    await until(async () => (await site.status('a')).lastFailure?.exitCode === 7);
     const said = (await client.call('a__echo')).said + (await client.call('mcpvisor__status')).said;
     assert.match(said, /exited with code 7/);
     assert.doesNotMatch(said, /was refused/);

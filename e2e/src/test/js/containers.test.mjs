@@ -30,6 +30,8 @@ test('a container is stopped with its server, before the next starts, and when t
   const client = await site.bare();
   for (const name of ['a', 'b']) {
     await site.kill(name);
+    // Until the death is noticed, the container would still read a call.
+    await until(async () => (await site.status(name)).lastFailure);
     assert.ok((await client.call(`${name}__echo`, {}, { timeoutMs: 30_000 })).ok);
     assert.equal((await site.status(name)).restarts, 1);
   }

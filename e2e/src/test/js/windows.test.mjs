@@ -112,8 +112,16 @@ test('on Windows', { skip }, async (t) => {
     assert.deepEqual(await call('exe__args'), [...AWKWARD, ...NOT_FOR_CMD]);
     assert.deepEqual(await call('batch__args'), AWKWARD);
     assert.deepEqual(await call('wrapped__args'), AWKWARD);
-    assert.match((await site.status('lines')).lastFailure.summary, /line break, which cmd.exe cannot pass on/);
-    assert.match((await site.status('percent')).lastFailure.summary, /percent sign, which cmd.exe would take/);
+    const cause = (name) => until(async () => (await site.status(name)).lastFailure?.summary);
+    assert.match(await cause('lines'), /line break, which cmd.exe cannot pass on/);
+    assert.match(await cause('percent'), /percent sign, which cmd.exe would take/);
+  });
+
+  await t.test('the control token is for the owner alone', () => {
+    const file = path.join(site.home, 'gateway.json');
+    if (NATIVE) assert.equal(spawnSync('icacls', [file], { encoding: 'utf8' }).stdout.match(/:\(/g).length, 1);
+    // Wine keeps an ACL as a Unix mode.
+    else assert.deepEqual([file, site.home].map((each) => fs.statSync(each).mode & 0o007), [0, 0]);
   });
 
   await t.test("variables' names ignore case", async () => {
