@@ -53,7 +53,7 @@ test('through wrap a real server looks as it does without, and keeps its roots a
   process.kill(pid, 'SIGKILL');
   await until(() => !runs(pid));
   await allows(folder);
-  assert.match(files.stderrText, /Secure MCP Filesystem Server[^]*\[mcpvisor\] sh is restarting: it was killed by SIGKILL/);
+  await until(() => /Secure MCP Filesystem Server[^]*\[mcpvisor\] sh is restarting: it was killed by SIGKILL/.test(files.stderrText));
 });
 
 test('wrap passes on what it does not know, in both directions', async (t) => {
@@ -110,7 +110,7 @@ test('wrap replaces a server that is broken or bloated, and times out only if to
 
   await call(client, 'bloat', { bytes: 300 << 20 });
   await until(() => !runs(JSON.parse(texts(second)[0]).pid));
-  assert.match(client.stderrText, /matches "Target .\* closed"[^]*it took \d+ MiB of memory, past 250 MiB/);
+  await until(() => /matches "Target .\* closed"[^]*it took \d+ MiB of memory, past 250 MiB/.test(client.stderrText));
   assert.match(texts(await call(client, 'hold', { file: site.file('held') }))[0], /timed out with no answer in 3 s/);
 });
 

@@ -118,6 +118,7 @@ test("an alert reaches each channel with a server's words as data, and its incid
 test('calls are counted by outcome, and Prometheus accepts the figures and the rules', async (t) => {
   const name = 'a "b"\\';
   const site = await new Site(t).serve({ [name]: own('stage', { callTimeout: '1s' }), never: { command: 'no-such-program' } });
+  await until(async () => (await site.status(name)).state === 'ready');
   const client = await site.bare({ route: `/mcp/servers/${encodeURIComponent(name)}` });
   await Promise.all([client.call('echo'), client.call('echo'), client.call('fail', { code: 1 }), client.call('hold', { file: site.file('held') }), (await site.bare()).call('never__echo')]);
   const text = await metrics(site);
