@@ -12,9 +12,26 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.json.JsonFactory;
 
 /** JSON as unmodifiable maps and lists, for callers who should need no JSON library of ours. */
 public final class JavaValues {
+  /** The text has been checked, against limits of our own. */
+  private static final JsonFactory JACKSON =
+      JsonFactory.builder()
+          .disable(TokenStreamFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxNestingDepth(Integer.MAX_VALUE)
+                  .maxStringLength(Integer.MAX_VALUE)
+                  .maxNumberLength(Integer.MAX_VALUE)
+                  .maxNameLength(Integer.MAX_VALUE)
+                  .build())
+          .build();
+
   private JavaValues() {}
 
   /**
@@ -24,8 +41,7 @@ public final class JavaValues {
     if (!json.isPresent()) {
       return null;
     }
-    byte[] text = json.toBytes();
-    try (JsonParser parser = JsonScanner.open(new Slice(text, 0, text.length))) {
+    try (JsonParser parser = JACKSON.createParser(ObjectReadContext.empty(), json.toString())) {
       parser.nextToken();
       return read(parser);
     }

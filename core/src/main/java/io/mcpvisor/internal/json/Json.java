@@ -3,15 +3,11 @@ package io.mcpvisor.internal.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.ByteArrayInputStream;
-import java.io.InputStream;
-import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,7 +33,11 @@ public final class Json {
     NUMBER,
     BOOLEAN,
     NULL,
-    MISSING
+    MISSING;
+
+    boolean isContainer() {
+      return this == OBJECT || this == ARRAY;
+    }
   }
 
   /** A named part of an object, or an item of an array, with the text on either side of it. */
@@ -91,7 +91,7 @@ public final class Json {
     } else if (value instanceof Json json) {
       return json;
     } else if (value instanceof CharSequence || value instanceof Instant) {
-      return literal(Kind.STRING, JsonScanner.quote(value.toString()));
+      return literal(Kind.STRING, JsonStrings.quote(value.toString()));
     } else if (value instanceof Boolean flag) {
       return flag ? TRUE : FALSE;
     } else if (value instanceof Number number && isFinite(number)) {
@@ -149,7 +149,9 @@ public final class Json {
 
   /** The content of a string; empty for any other kind. */
   public String text() {
-    return source != null && isString() ? JsonScanner.unquote(source) : "";
+    return source != null && isString()
+        ? JsonStrings.unquote(source.bytes(), source.start(), source.end())
+        : "";
   }
 
   /** The value of a whole number. */
@@ -289,10 +291,8 @@ public final class Json {
   }
 
   /** The text as a stream, which spares a large value its copy. */
-  public InputStream stream() {
-    List<InputStream> pieces = new ArrayList<>();
-    writeTo((bytes, offset, length) -> pieces.add(new ByteArrayInputStream(bytes, offset, length)));
-    return new SequenceInputStream(Collections.enumeration(pieces));
+  public JsonStream stream() {
+    return new JsonStream(this);
   }
 
   public byte[] toBytes() {
@@ -346,7 +346,7 @@ public final class Json {
   }
 
   private static Member named(String name, Json value) {
-    return new Member(name, Slice.of(JsonScanner.quote(name) + ':'), value, Slice.EMPTY);
+    return new Member(name, Slice.of(JsonStrings.quote(name) + ':'), value, Slice.EMPTY);
   }
 
   private static Json container(Kind kind, List<Member> members) {

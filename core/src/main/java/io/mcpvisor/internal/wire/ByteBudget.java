@@ -60,6 +60,16 @@ public final class ByteBudget {
     return used.get();
   }
 
+  /** Whether only small messages find room. */
+  public boolean isFull() {
+    return used.get() > capacity;
+  }
+
+  /** For a message that we make ourselves, and that is charged only once it is made. */
+  public boolean hasRoomFor(long bytes) {
+    return bytes <= SMALL_MESSAGE || !isFull();
+  }
+
   /** Why a message was refused, in words that follow its subject. */
   public String refusal() {
     return "found no room in the "

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,7 @@ public final class LineReader implements AutoCloseable {
 
   private static final int SMALL_BUFFER = 4 << 10;
   private static final int PIPE_CAPACITY = 64 << 10;
+  private static final long EACH_BYTE = 0x0101010101010101L;
 
   private final InputStream in;
   private final int maxLength;
@@ -87,10 +89,17 @@ public final class LineReader implements AutoCloseable {
     return new Dropped(head.substring(0, Math.min(head.length(), END_SIZE)), tail, tooLong);
   }
 
+  /** Looks at eight bytes at a time. Only a byte that is zero gains its top bit by losing one. */
   private int endOfLine() {
-    byte[] bytes = buffer;
+    ByteBuffer words = ByteBuffer.wrap(buffer);
     int end = position;
-    for (int stop = limit; end < stop && bytes[end] != '\n'; ) {
+    for (int lastWord = limit - Long.BYTES; end <= lastWord; end += Long.BYTES) {
+      long word = words.getLong(end) ^ ('\n' * EACH_BYTE);
+      if (((word - EACH_BYTE) & ~word & (EACH_BYTE << 7)) != 0) {
+        break;
+      }
+    }
+    while (end < limit && buffer[end] != '\n') {
       end++;
     }
     return end;

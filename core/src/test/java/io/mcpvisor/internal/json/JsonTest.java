@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.InputStream;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +16,7 @@ import java.util.StringJoiner;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class JsonTest {
@@ -55,7 +58,7 @@ class JsonTest {
   void refusesWhatIsNotJson(String text) {
     assertThatThrownBy(() -> Json.parse(text))
         .isInstanceOf(JsonException.class)
-        .hasMessageNotContaining("Feature");
+        .hasMessageContaining("at byte");
   }
 
   @Test
@@ -83,6 +86,42 @@ class JsonTest {
           .as("seed %d", seed)
           .isEqualTo(sample.text);
     }
+  }
+
+  @Test
+  void aStreamFillsEachReadHoweverManyPartsTheValueHas() throws Exception {
+    Json value = Json.of(Collections.nCopies(1000, Json.object("a", "é")));
+    InputStream stream = value.stream();
+    byte[] start = new byte[4000];
+    assertThat(stream.read(start)).isEqualTo(4000);
+    assertThat(stream.available()).isEqualTo(value.size() - 4000);
+    assertThat(start).isEqualTo(Arrays.copyOf(value.toBytes(), 4000));
+    assertThat(stream.read()).isEqualTo(value.toBytes()[4000] & 0xFF);
+    assertThat(stream.readAllBytes())
+        .isEqualTo(Arrays.copyOfRange(value.toBytes(), 4001, value.size()));
+    assertThat(stream.read()).isEqualTo(-1);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+"""
+{"a":1,}      | there is '}' in place of a name in double quotes, at byte 7
+{"a":[1 2]}   | there is '2' in place of a comma or ], at byte 8
+{"a":"\\x"} | there is 'x' in place of the rest of a string
+{"a":[{"b":   | the text ends in place of a value, at byte 11
+[-.5]         | there is '.' in place of a digit, at byte 2
+""")
+  void saysWhatIsWrongAndWhere(String text, String complaint) {
+    assertThatThrownBy(() -> Json.parse(text)).hasMessageStartingWith(complaint);
+  }
+
+  @Test
+  void deepNestingOverflowsNoStack() throws Exception {
+    String deep = "[{\"a\":".repeat(100_000) + "0" + "}]".repeat(100_000);
+    assertThat(Json.parse(deep.getBytes(UTF_8), Integer.MAX_VALUE).size()).isEqualTo(deep.length());
   }
 
   @Test

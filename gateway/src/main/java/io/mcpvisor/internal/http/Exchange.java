@@ -143,7 +143,12 @@ public final class Exchange {
   }
 
   public boolean isBacklogged() {
-    return writer.unwritten() > MAX_BACKLOG;
+    return writer.unwritten() > MAX_BACKLOG || isCrowdingOthers();
+  }
+
+  /** Whether its client is behind while the memory for replies is short. */
+  public boolean isCrowdingOthers() {
+    return writer.isCrowdingOthers();
   }
 
   /** Ends the exchange. {@link Json#MISSING} is no body. */

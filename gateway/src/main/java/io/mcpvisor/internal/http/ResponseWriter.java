@@ -18,15 +18,11 @@ import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
-import io.netty.handler.stream.ChunkedStream;
 
 /**
  * Writes one connection's responses, charges what the client has not taken, and drops it if stuck.
  */
 final class ResponseWriter {
-  /** Anything larger goes out piece by piece, as the socket takes it, and is never copied whole. */
-  private static final int CHUNK = 64 << 10;
-
   private static final long STALL_MILLIS = 30_000;
   private static final int COST_OF_A_WRITE = 256;
 
@@ -47,6 +43,11 @@ final class ResponseWriter {
     return unwritten;
   }
 
+  /** Whether it holds some of the memory for replies while that is short. */
+  boolean isCrowdingOthers() {
+    return unwritten > 0 && budget.isFull();
+  }
+
   void progressed() {
     progress++;
   }
@@ -57,7 +58,7 @@ final class ResponseWriter {
 
   void writeWhole(int status, HttpHeaders headers, Json body) {
     int size = body.size();
-    if (size <= CHUNK) {
+    if (size <= ChunkedJson.CHUNK) {
       ByteBuf content = channel.alloc().ioBuffer(size);
       body.writeTo(content::writeBytes);
       writeWhole(status, headers, content);
@@ -66,7 +67,7 @@ final class ResponseWriter {
       channel.write(
           new DefaultHttpResponse(
               HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(status), headers));
-      channel.write(new ChunkedStream(body.stream(), CHUNK));
+      channel.write(new ChunkedJson(body));
       flush(LastHttpContent.EMPTY_LAST_CONTENT, size);
     }
   }
@@ -93,11 +94,11 @@ final class ResponseWriter {
     int size = json.size();
     ByteBuf text = channel.alloc().ioBuffer();
     text.writeCharSequence(before, UTF_8);
-    if (size <= CHUNK) {
+    if (size <= ChunkedJson.CHUNK) {
       json.writeTo(text::writeBytes);
     } else {
       channel.write(text);
-      channel.write(new ChunkedStream(json.stream(), CHUNK));
+      channel.write(new ChunkedJson(json));
       text = channel.alloc().ioBuffer();
     }
     text.writeCharSequence(after, UTF_8);
