@@ -7,20 +7,30 @@ import io.mcpvisor.internal.routing.Latecomers;
 import io.mcpvisor.internal.routing.SingleView;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.time.Clock;
+import io.mcpvisor.internal.wire.ByteBudget;
 import io.mcpvisor.internal.wire.ErrorCode;
 import io.mcpvisor.internal.wire.Revision;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Answers the requests that the catalogs can: the handshake, and the lists. */
 final class CatalogRequests {
   /** Many clients wait for a handshake before they show anything, and other servers are ready. */
   private static final long MERGED_GREETING_MILLIS = 1500;
 
+  private static final long RETRY_MILLIS = 100;
+
   private final Latecomers latecomers;
   private final BuiltInTools builtIn;
   private final Clock clock;
+  private final ByteBudget budget;
+  private final Executor loop;
 
-  CatalogRequests(Latecomers latecomers, BuiltInTools builtIn, Clock clock) {
+  CatalogRequests(
+      Latecomers latecomers, BuiltInTools builtIn, ByteBudget budget, Clock clock, Executor loop) {
+    this.budget = budget;
+    this.loop = loop;
     this.builtIn = builtIn;
     this.latecomers = latecomers;
     this.clock = clock;
@@ -60,20 +70,25 @@ final class CatalogRequests {
                 ErrorCode.METHOD_NOT_FOUND,
                 "Method not found: this server offers no " + listing.capability() + ".");
           } else {
-            long ttl =
-                view.servers().stream()
-                    .filter(
-                        server ->
-                            server.catalog().offers(listing.capability())
-                                || !server.catalog().knows(listing))
-                    .mapToLong(server -> server.ttlMillis(listing))
-                    .min()
-                    .orElse(0);
-            relay.succeed(
-                Json.object(listing.field(), builtIn.entries(view, listing))
-                    .with("ttlMs", relay.client().revision().isStateless() ? ttl : null));
+            long size = view.entries(listing).stream().mapToLong(Json::size).sum();
+            succeedWhenRoom(relay, size, 0, () -> page(relay, listing));
           }
         });
+  }
+
+  private Json page(Relay relay, Listing listing) {
+    View view = relay.client().view();
+    long ttl =
+        view.servers().stream()
+            .filter(
+                server ->
+                    server.catalog().offers(listing.capability())
+                        || !server.catalog().knows(listing))
+            .mapToLong(server -> server.ttlMillis(listing))
+            .min()
+            .orElse(0);
+    return Json.object(listing.field(), builtIn.entries(view, listing))
+        .with("ttlMs", relay.client().revision().isStateless() ? ttl : null);
   }
 
   private void greet(Relay relay, Function<Greeting, Json> opening) {
@@ -85,13 +100,31 @@ final class CatalogRequests {
         view instanceof SingleView ? Long.MAX_VALUE : MERGED_GREETING_MILLIS,
         () -> {
           Greeting greeting = view.greeting();
-          relay.succeed(
-              opening
-                  .apply(greeting)
-                  .with("capabilities", greeting.capabilities())
-                  .with(
-                      "instructions",
-                      greeting.instructions().isEmpty() ? null : greeting.instructions()));
+          succeedWhenRoom(
+              relay,
+              greeting.instructions().length(),
+              0,
+              () ->
+                  opening
+                      .apply(greeting)
+                      .with("capabilities", greeting.capabilities())
+                      .with(
+                          "instructions",
+                          greeting.instructions().isEmpty() ? null : greeting.instructions()));
         });
+  }
+
+  /** No server stands behind these answers whose pipe could push back, so they wait here. */
+  private void succeedWhenRoom(Relay relay, long size, long waited, Supplier<Json> result) {
+    if (relay.hasEnded()) {
+      return;
+    } else if (budget.hasRoomFor(size)) {
+      relay.succeed(result.get());
+    } else if (waited < ByteBudget.PATIENCE.toMillis()) {
+      Runnable again = () -> succeedWhenRoom(relay, size, waited + RETRY_MILLIS, result);
+      clock.schedule(RETRY_MILLIS, () -> loop.execute(again));
+    } else {
+      relay.refuse(ErrorCode.INTERNAL_ERROR, "The answer " + budget.refusal() + ". Try again.");
+    }
   }
 }

@@ -60,7 +60,7 @@ public final class Dispatcher {
     this.roots = new RootsRequests(scopes, clock, loop);
     this.loop = loop;
     this.budget = budget;
-    this.catalog = new CatalogRequests(latecomers, builtIn, clock);
+    this.catalog = new CatalogRequests(latecomers, builtIn, budget, clock, loop);
     this.resources = new ResourceRequests(latecomers, loop);
     this.named = new NamedRequests(latecomers, resources, clock);
     this.listeners = new Listeners(resources, loop, limits);
