@@ -41,12 +41,12 @@ place() {
   cp "$1" "$app/new"
   mv -f "$app/new" "$app/$2"
 }
-for file in bin/mcpvisor bin/mcpvisor.cmd lib/jvm.options lib/tune; do
+for file in bin/mcpvisor bin/mcpvisor.cmd lib/jvm.options lib/serve.options lib/light.options lib/tune; do
   place "$root/cli/src/main/dist/$file" "$file"
 done
 place "$target/mcpvisor.jar" lib/mcpvisor.jar
 
 # Tuning only saves time and memory, so the program runs without it if this fails.
-rm -f "$app/lib/mcpvisor.jsa"
+rm -f "$app"/lib/*.jsa
 "$app/lib/tune" >"$target/tune.log" 2>&1 || true
 touch "$app/ready"

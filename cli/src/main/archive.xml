@@ -21,7 +21,7 @@
       <outputDirectory>.</outputDirectory>
       <includes>
         <include>bin/mcpvisor.cmd</include>
-        <include>lib/jvm.options</include>
+        <include>lib/*.options</include>
       </includes>
       <fileMode>0644</fileMode>
     </fileSet>

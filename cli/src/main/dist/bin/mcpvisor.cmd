@@ -13,9 +13,8 @@ echo mcpvisor needs Java 17 or later, and found none. Install it, or set JAVA_HO
 exit /b 2
 
 :run
-rem Only the gateway runs long and hot enough to repay the optimizing compiler.
-set "MCPVISOR_LIGHT=-XX:TieredStopAtLevel=1 -Xms8m -Xmn2m"
-if "%~1"=="serve" set "MCPVISOR_LIGHT="
+set "MCPVISOR_TUNING=light"
+if "%~1"=="serve" set "MCPVISOR_TUNING=serve"
 
-"%MCPVISOR_JAVA%" "@%~dp0..\lib\jvm.options" %MCPVISOR_LIGHT% %MCPVISOR_JAVA_OPTS% "-Dmcpvisor.launcher=%~dp0mcpvisor.cmd" -cp "%~dp0..\lib\mcpvisor.jar" io.mcpvisor.internal.cli.Main %*
+"%MCPVISOR_JAVA%" "@%~dp0..\lib\jvm.options" "@%~dp0..\lib\%MCPVISOR_TUNING%.options" %MCPVISOR_JAVA_OPTS% "-Dmcpvisor.launcher=%~dp0mcpvisor.cmd" -cp "%~dp0..\lib\mcpvisor.jar" io.mcpvisor.internal.cli.Main %*
 exit /b %errorlevel%

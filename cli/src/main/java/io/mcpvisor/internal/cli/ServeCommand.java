@@ -34,6 +34,9 @@ import picocli.CommandLine.Spec;
     description =
         "Starts the servers in a config file and serves them at /mcp, until Ctrl-C or SIGTERM.")
 final class ServeCommand implements Callable<Integer> {
+  private static final long SHORTEST_PAUSE_SECONDS = 15;
+  private static final long LONGEST_PAUSE_SECONDS = 600;
+
   private final Terminal terminal;
 
   @Mixin private ConfigOption file = new ConfigOption();
@@ -124,16 +127,23 @@ final class ServeCommand implements Callable<Integer> {
         .toList();
   }
 
-  /** The serial collector shrinks the heap only in a full collection, which no idle gateway has. */
+  /**
+   * The serial collector shrinks the heap only in a full collection, which no idle gateway has. A
+   * heap that stays large is in use, and is tried ever more rarely.
+   */
   private static void returnMemoryUntil(CompletableFuture<?> stop) throws InterruptedException {
     Runtime runtime = Runtime.getRuntime();
-    long settled = runtime.totalMemory();
+    long large = runtime.totalMemory() * 3 / 2;
     CountDownLatch stopped = new CountDownLatch(1);
     stop.thenRun(stopped::countDown);
-    while (!stopped.await(15, SECONDS)) {
-      if (runtime.totalMemory() > settled + settled / 2) {
+    long pause = SHORTEST_PAUSE_SECONDS;
+    while (!stopped.await(pause, SECONDS)) {
+      long before = runtime.totalMemory();
+      if (before > large) {
         System.gc();
       }
+      boolean wasInVain = before > large && runtime.totalMemory() > before * 9 / 10;
+      pause = wasInVain ? Math.min(2 * pause, LONGEST_PAUSE_SECONDS) : SHORTEST_PAUSE_SECONDS;
     }
   }
 

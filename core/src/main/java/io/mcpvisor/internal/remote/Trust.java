@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.security.Provider;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.util.ArrayList;
@@ -20,13 +21,9 @@ import javax.net.ssl.X509TrustManager;
 final class Trust {
   private Trust() {}
 
-  /** For a client that must have one but never uses it. It is not set up, so it trusts nobody. */
-  static SSLContext unused() throws IOException {
-    try {
-      return SSLContext.getInstance("TLS");
-    } catch (GeneralSecurityException e) {
-      throw new IOException("TLS cannot be set up: " + e.getMessage(), e);
-    }
+  /** For a client that must have one but never uses it. A real one would load all of TLS. */
+  static SSLContext unused() {
+    return new SSLContext(null, new Provider("none", "0", "No TLS") {}, "none") {};
   }
 
   static SSLContext context(List<Path> pemFiles) throws IOException {
