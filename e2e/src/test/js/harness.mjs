@@ -1,4 +1,5 @@
-// Runs the real launcher in a scratch home, and cleans up after each test.
+// Runs the real launcher in a scratch home, and cleans up after each test. The official clients are
+// imported on use, since each of many short processes would pay half a second for them.
 import assert from 'node:assert/strict';
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
@@ -6,10 +7,6 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import * as v2 from '@modelcontextprotocol/client';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Client as BareClient } from '../../../../gauntlet/client.mjs';
 import { eventually } from '../../../../gauntlet/rig.mjs';
 
@@ -207,6 +204,7 @@ export class Site {
 
   /** The official client, 1.x, over stdio. What it is told on stderr gathers in `stderrText`. */
   async stdioClient(args, { cwd, ...options } = {}) {
+    const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
     const transport = new StdioClientTransport(this.stdio(args, cwd));
     let said = '';
     transport.stderr.on('data', (text) => (said += text));
@@ -225,6 +223,8 @@ export class Site {
 
   /** The official client, 1.x. `prepare` may set its handlers before it connects. */
   async client({ route, capabilities = {}, prepare, transport } = {}) {
+    const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
+    const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/sdk/client/streamableHttp.js');
     const client = new Client({ name: 'e2e', version: '1' }, { capabilities });
     prepare?.(client);
     await client.connect(transport ?? new StreamableHTTPClientTransport(new URL(this.url(route))));
@@ -234,6 +234,7 @@ export class Site {
 
   /** The official client, 2.x, pinned to 2026-07-28. */
   async newClient({ route, capabilities = {}, prepare, transport } = {}) {
+    const v2 = await import('@modelcontextprotocol/client');
     const client = new v2.Client({ name: 'e2e', version: '2' }, { capabilities, versionNegotiation: { mode: { pin: '2026-07-28' } } });
     prepare?.(client);
     await client.connect(transport ?? new v2.StreamableHTTPClientTransport(new URL(this.url(route))));

@@ -26,6 +26,9 @@ const tools = {
   heard: () => text(JSON.stringify(heard)),
   bloat: ({ bytes }) => text(ballast.push(Buffer.alloc(bytes, 1))),
   big: ({ bytes }) => text('x'.repeat(bytes)),
+  /** The whole reply takes `size` bytes. */
+  fill: ({ size }, { id }) => text('x'.repeat(size - JSON.stringify({ jsonrpc: '2.0', id, result: text('') }).length)),
+  nest: ({ levels }) => ({ content: [], deep: JSON.parse('['.repeat(levels) + ']'.repeat(levels)) }),
   give: ({ result }) => result,
   fail({ code, data }) {
     throw failure(code, 'as asked', data);
