@@ -1,0 +1,107 @@
+#!/usr/bin/env node
+// Checked calls from many clients, while servers are killed, frozen and reconfigured. See README.md.
+import { eventually, expect, median, run, sleep } from '../gauntlet/rig.mjs';
+import { Ledger } from './ledger.mjs';
+import { Mischief, NAMES } from './mischief.mjs';
+import { options, stopCleanly, times, vitals } from './site.mjs';
+
+const { MINUTES, LEAST_KILLS } = options.short ? { MINUTES: 0.5, LEAST_KILLS: 20 } : { MINUTES: 30, LEAST_KILLS: 1000 };
+const CLIENTS = 6;
+const CALLS_AT_ONCE = 4;
+
+/** Far past what a call may wait and run, also if it is sent again. */
+const HANG_MS = 60_000;
+
+/** What the gateway may hold after the run, beyond what it held halfway, when its bounded stores were nearly full. */
+const SLACK = { threads: 12, descriptors: 12, heapKiB: 1024, diskKiB: 256 };
+
+function seeded(seed) {
+  const random = () => (seed = (seed * 48_271) % 0x7fffffff) / 0x7fffffff;
+  return Object.assign(random, { pick: (items) => items[Math.floor(random() * items.length)] });
+}
+
+async function chaos(rig) {
+  const ledger = new Ledger();
+  const mischief = new Mischief(rig, seeded(Number(options.seed)));
+  const random = seeded(Number(options.seed) + 1);
+  let serial = 0;
+  let sessions = 0;
+
+  async function call(client, owner, server = random.pick(NAMES)) {
+    const made = { server, tool: random.pick(['write', 'read']), token: `${owner}-${serial++}`, padding: 'é'.repeat(random() < 0.02 ? 100_000 : 10) };
+    // Every client counts from 1, so their ids and progress tokens all collide.
+    const id = client.nextId;
+    const params = { name: `${server}__${made.tool}`, arguments: { token: made.token, padding: made.padding, ms: random() * 200 }, _meta: { progressToken: id } };
+    const start = performance.now();
+    const replied = client.request('tools/call', params, HANG_MS);
+    const cancels = random() < 0.03;
+    if (cancels) await sleep(20 + random() * 100).then(() => client.notify('notifications/cancelled', { requestId: id }));
+    const reply = await replied;
+    const wasDropped = cancels && reply.error?.message === 'HTTP 200 without a reply';
+    ledger.add(made, wasDropped ? undefined : reply, performance.now() - start, mischief.wasAbsent(server, start));
+    const progress = client.notifications.filter((note) => note.params?.progressToken === id);
+    expect(progress.every((note) => note.params.message === made.token), `the progress of another call reached ${made.token}`);
+    // A failure may come at once, and a real caller would not spin on it.
+    if (reply.result?.isError || reply.error) await sleep(200);
+    return reply;
+  }
+
+  let over = false;
+  const until = async (step) => {
+    while (!over) await step();
+  };
+
+  async function session() {
+    const owner = `c${sessions++}`;
+    const client = await rig.client().open();
+    await Promise.all(times(CALLS_AT_ONCE, async () => {
+      for (let left = 50 + random() * 50; left > 0 && !over; left--) await call(client, owner);
+    }));
+    const foreign = client.notifications.find((note) => note.method === 'notifications/progress' && !note.params.message.startsWith(`${owner}-`));
+    expect(!foreign, `${owner} got the progress of ${foreign?.params.message}`);
+    client.notifications.length = 0;
+    await client.close();
+  }
+
+  const samples = [];
+  async function sample() {
+    await sleep(options.short ? 10_000 : 20_000);
+    samples.push(await vitals(rig));
+    if (!options.short && samples.length % 5 === 0) console.log(`      ${JSON.stringify({ ...mischief.done, calls: serial, ...samples.at(-1) })}`);
+    over ||= performance.now() - rig.launchedAt > MINUTES * 60_000 && mischief.done.kills >= LEAST_KILLS;
+  }
+
+  await mischief.begin();
+  try {
+    await rig.launch();
+    await rig.clientThatSees('plain');
+    const strike = () => sleep(random() * (options.short ? 1000 : 1600)).then(() => mischief.strike());
+    await Promise.all([sample, strike, ...times(CLIENTS, () => session)].map((step) => until(step).finally(() => (over = true))));
+
+    mischief.relent();
+    const client = await rig.client().open();
+    for (const name of NAMES) {
+      const works = async () => (await call(client, 'last', name)).result?.content[0].text.startsWith(`${name} last-`);
+      expect(await eventually(HANG_MS, works), `${name} never came back`);
+    }
+  } finally {
+    mischief.end();
+  }
+  await stopCleanly(rig);
+  const replayed = await ledger.audit(NAMES.map((name) => [name, rig.file(`${name}.journal`)]));
+  expect(ledger.outcomes.answered > serial / 3, `too few calls were answered: ${JSON.stringify(ledger.outcomes)}`);
+  const growth = options.short ? undefined : flatness(samples);
+  return JSON.stringify({ ...mischief.done, calls: serial, ...ledger.outcomes, replayed, slowestMs: ledger.slowestMs, growth });
+}
+
+/** Sets the last sixth of the run against the sixth after its middle. */
+function flatness(samples) {
+  const sixth = Math.floor(samples.length / 6);
+  return Object.entries(SLACK).map(([sign, slack]) => {
+    const [before, after] = [3 * sixth, samples.length - sixth].map((from) => median(samples.slice(from, from + sixth).map((sample) => sample[sign])));
+    expect(after <= before + slack, `${sign} grew from ${before} to ${after}`);
+    return `${sign} ${before} to ${after}`;
+  });
+}
+
+await run({ chaos }, options);

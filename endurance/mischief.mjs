@@ -1,0 +1,108 @@
+// The servers of a chaos run, and what is done to them.
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import { alive, freePort, sleep } from '../gauntlet/rig.mjs';
+import { SERVER, server } from './site.mjs';
+
+/** Shorter than the defaults, so that a run holds many hangs from start to end. */
+const TIMES = { callTimeout: '3s', waitTimeout: '8s', probeInterval: '1s', probeTimeout: '1s', busyGrace: '3s' };
+
+/** Small, so that a run shows the log at its bound. */
+const GATEWAY = { maxLogSize: '64KiB' };
+
+const NOTICE_MS = 10_000;
+
+export const NAMES = ['plain', 'second', 'lazy', 'wrapped', 'own', 'remote'];
+
+export class Mischief {
+  done = { kills: 0, freezes: 0, edits: 0 };
+  #edits = {};
+  #absentUntil = {};
+
+  constructor(rig, random) {
+    Object.assign(this, { rig, random });
+  }
+
+  async begin() {
+    this.port = await freePort();
+    this.#startRemote();
+    this.#save();
+  }
+
+  async strike() {
+    const name = this.random.pick(NAMES);
+    const chance = this.random();
+    if (chance < 0.8) await this.#signal(name, 'kills', this.random.pick(['SIGKILL', 'SIGKILL', 'SIGTERM']));
+    else if (chance < 0.87) await this.#signal(name, 'freezes', 'SIGSTOP');
+    else this.#edit(name);
+  }
+
+  /** Leaves the config as it first was. */
+  relent() {
+    this.#edits = {};
+    this.#save();
+  }
+
+  /** Whether the gateway may have taken a server for removed or disabled at that time. */
+  wasAbsent(name, at) {
+    return at < this.#absentUntil[name] + NOTICE_MS;
+  }
+
+  end() {
+    this.remote.removeAllListeners('exit').kill('SIGKILL');
+  }
+
+  async #signal(name, kind, signal) {
+    const pids = name === 'remote' ? [this.remote.pid] : this.rig.journal(name, 'start').slice(-20).map(Number);
+    const ours = this.rig.processes();
+    const pid = this.random.pick(pids.filter((each) => ours.includes(each)));
+    // The wrapper may go first, which leaves its children orphans.
+    const target = pid && name === 'wrapped' && this.random() < 0.5 ? Number(fs.readFileSync(this.rig.file('wrapper.pid'), 'utf8')) : pid;
+    if (!ours.includes(target) || !send(target, signal)) return;
+    this.done[kind]++;
+    // Nobody replaces a remote server, and some local ones wake before they are.
+    if (signal === 'SIGSTOP' && (name === 'remote' || this.random() < 0.3)) {
+      sleep(this.random() * 6000).then(() => alive(target) && this.rig.processes().includes(target) && send(target, 'SIGCONT'));
+    }
+  }
+
+  #edit(name) {
+    const edition = String(++this.done.edits);
+    const changed = name === 'remote' ? { headers: { edition } } : { env: { ...this.#entry(name).env, EDITION: edition } };
+    const kind = this.random.pick(['change', 'change', 'disable', 'remove', 'garble']);
+    if (kind === 'garble') return fs.writeFileSync(this.rig.config, '{"mcpServers": {"plain": ');
+    // Each edit also undoes the one before it.
+    this.#edits = { [name]: { change: changed, disable: { disabled: true }, remove: null }[kind] };
+    this.#save();
+  }
+
+  #entry(name) {
+    if (name === 'remote') return { url: `http://127.0.0.1:${this.port}/mcp` };
+    if (name === 'own') return { ...server(this.rig, name), scope: 'session' };
+    const entry = { ...server(this.rig, name, { SOLE_COPY: this.rig.file(`${name}.pid`) }), lazy: name === 'lazy' };
+    const script = 'echo $$ >"$0"; setsid sleep 3600 & "$1" "$2"; exit';
+    return name === 'wrapped' ? { ...entry, command: 'sh', args: ['-c', script, this.rig.file('wrapper.pid'), entry.command, ...entry.args] } : entry;
+  }
+
+  #save() {
+    for (const name of NAMES) {
+      if (this.#edits[name] === null || this.#edits[name]?.disabled) this.#absentUntil[name] = Infinity;
+      else if (this.#absentUntil[name] === Infinity) this.#absentUntil[name] = performance.now();
+    }
+    const entries = NAMES.filter((name) => this.#edits[name] !== null).map((name) => [name, { ...this.#entry(name), ...TIMES, ...this.#edits[name] }]);
+    fs.writeFileSync(this.rig.config, JSON.stringify({ mcpServers: Object.fromEntries(entries), mcpvisor: GATEWAY }));
+  }
+
+  #startRemote() {
+    const env = { ...this.rig.env, ...server(this.rig, 'remote').env, HTTP_PORT: this.port };
+    this.remote = spawn(process.execPath, [SERVER], { env, stdio: 'ignore' }).on('exit', () => this.#startRemote());
+  }
+}
+
+function send(pid, signal) {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false; // It has just ended.
+  }
+}

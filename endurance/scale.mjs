@@ -1,0 +1,100 @@
+#!/usr/bin/env node
+// Does the same work for few and for ten times as many servers, tools and clients. See README.md.
+import http from 'node:http';
+import { Rig, cpuMillis, eventually, expect, run } from '../gauntlet/rig.mjs';
+import { options, server, stopCleanly, times, vitals } from './site.mjs';
+
+const PATIENCE_MS = 120_000;
+
+/** How much dearer one more unit may be in the large run. Work that grows as the square gives 11. */
+const TOLERANCE = 1.5;
+
+/** What runs of the same size differ by. */
+const NOISE = { ms: 500, cpuMs: 200, heapKiB: 300, rssKiB: 8192, threads: 4, descriptors: 4 };
+
+/** A busy machine changes no count, so only these are judged in the short form. */
+const COUNTS = ['heapKiB', 'threads', 'descriptors'];
+
+async function echo(client, tool, message) {
+  const { text, said } = await client.call(tool, { message }, { timeoutMs: PATIENCE_MS });
+  expect(text === message, `${tool} answered ${said}`);
+}
+
+/** Each is started, listed, called, killed and called again. */
+async function servers(rig, count) {
+  const names = times(count, (index) => `s${index}`);
+  rig.write(Object.fromEntries(names.map((name) => [name, server(rig, name)])));
+  await rig.launch();
+  expect(await eventually(PATIENCE_MS, async () => (await rig.readiness()).status === 200, 200), 'they never were all ready');
+  const client = await rig.client().open();
+  const listed = new Set(await client.tools());
+  for (const name of names) {
+    expect(listed.has(`${name}__echo`), `the tools of ${name} are not listed`);
+    for (let call = 0; call < 20; call++) await echo(client, `${name}__echo`, name);
+    await rig.kill(Number(rig.journal(name, 'start').at(-1)));
+    await echo(client, `${name}__echo`, name);
+  }
+}
+
+/** They are listed twenty times and changed five times, and every tenth is called. */
+async function tools(rig, count) {
+  const client = await rig.start({ alpha: server(rig, 'alpha', { TOOLS: String(count) }) });
+  for (let edition = 1; edition <= 5; edition++) {
+    await client.call('alpha__change');
+    const isNew = async () => (await client.request('tools/list', {}, PATIENCE_MS)).raw.includes(`edition ${edition}.`);
+    expect(await eventually(PATIENCE_MS, isNew, 300), 'a change was never listed');
+    for (let listing = 0; listing < 4; listing++) expect(new Set(await client.tools()).size === count, 'tools are missing');
+  }
+  for (const name of (await client.tools()).filter((name) => name.endsWith('0'))) await echo(client, name, name);
+}
+
+/** Each opens a session and a stream, lists, calls ten times beside all the others, and hears of a change. */
+async function clients(rig, count) {
+  const first = await rig.start({ alpha: server(rig, 'alpha') });
+  const told = new Set();
+  const all = [];
+  while (all.length < count) {
+    const client = await rig.client().open();
+    const stream = await new Promise((opened, failed) => http.get(client.url, { headers: client.headers, agent: false }, opened).on('error', failed));
+    stream.on('data', (text) => text.includes('list_changed') && told.add(client)).on('error', () => {});
+    expect((await client.tools()).includes('alpha__echo'), 'tools are missing');
+    all.push(client);
+  }
+  for (let round = 0; round < 10; round++) await Promise.all(all.map((client, index) => echo(client, 'alpha__echo', `${index} ${round}`)));
+  await first.call('alpha__change');
+  expect(await eventually(PATIENCE_MS, () => told.size === count), `only ${told.size} of ${count} heard of the change`);
+}
+
+async function cost(work, count) {
+  const rig = new Rig(options);
+  try {
+    await work(rig, count);
+    const spent = { ms: Math.round(performance.now() - rig.launchedAt), cpuMs: cpuMillis(rig.gateway.pid) };
+    const all = { ...spent, ...(await vitals(rig)) };
+    await stopCleanly(rig);
+    console.log(`      ${work.name} ${count}: ${Object.keys(NOISE).map((figure) => `${figure} ${all[figure]}`).join(', ')}`);
+    return all;
+  } finally {
+    await rig.close();
+  }
+}
+
+/** The least size shows the fixed cost, which would otherwise hide any growth. */
+const grows = (work, ...sizes) => async () => {
+  const [least, few, many] = sizes;
+  const [fixed, small, large] = [await cost(work, least), await cost(work, few), await cost(work, many)];
+  for (const figure of options.short ? COUNTS : Object.keys(NOISE)) {
+    const perUnit = (Math.max(0, small[figure] - fixed[figure]) + NOISE[figure]) / (few - least);
+    const allowed = Math.round(fixed[figure] + TOLERANCE * perUnit * (many - least));
+    expect(large[figure] <= allowed, `${figure} is ${large[figure]}, and ${allowed} would be in step with the work`);
+  }
+};
+
+await run(
+  {
+    servers: options.short ? grows(servers, 1, 3, 12) : grows(servers, 1, 10, 100),
+    tools: options.short ? grows(tools, 10, 300, 3000) : grows(tools, 10, 1000, 10_000),
+    clients: options.short ? grows(clients, 1, 30, 300) : grows(clients, 1, 100, 1000),
+  },
+  options,
+);
