@@ -93,9 +93,23 @@ final class StdoutDecoder {
     }
   }
 
+  /** Throws only if it has delivered nothing, since the line may then be read again. */
   private void deliver(Json value) throws Message.Malformed {
+    Message.Malformed firstFault = null;
+    boolean delivered = false;
     for (Json item : value.isArray() ? value.items() : List.of(value)) {
-      events.received(Message.of(item), Link.UNRELATED);
+      try {
+        events.received(Message.of(item), Link.UNRELATED);
+        delivered = true;
+      } catch (Message.Malformed e) {
+        firstFault = requireNonNullElse(firstFault, e);
+      }
+    }
+    if (firstFault != null && delivered) {
+      noise.accept(
+          Link.NOISE + "(a part of a batch is no message: " + firstFault.getMessage() + ")");
+    } else if (firstFault != null) {
+      throw firstFault;
     }
   }
 

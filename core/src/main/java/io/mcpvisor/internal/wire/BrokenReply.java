@@ -18,6 +18,8 @@ public final class BrokenReply {
   private static final Pattern ID_FIRST =
       Pattern.compile("^\\{(?:" + VERSION + ",)?" + ID + ",(?:" + VERSION + ",)?" + BODY);
   private static final Pattern BODY_FIRST = Pattern.compile("^\\{(?:" + VERSION + ",)?" + BODY);
+  private static final Pattern PARAMS_FIRST =
+      Pattern.compile("^\\{(?:" + VERSION + ",)?\"params\":");
   private static final Pattern ID_LAST = Pattern.compile(ID + "(?:," + VERSION + ")?}$");
   private static final Pattern SPACE = Pattern.compile("[\\s\\uFEFF]+");
 
@@ -36,9 +38,9 @@ public final class BrokenReply {
       return OptionalLong.of(Long.parseLong(first.group(1)));
     }
     // A log line in JSON may end with an id too, and a request has one.
+    boolean isRequest = start.contains("\"method\"") || PARAMS_FIRST.matcher(start).find();
     boolean isReply =
-        (start + end).contains("\"jsonrpc\"")
-            && (BODY_FIRST.matcher(start).find() || !start.contains("\"method\""));
+        (start + end).contains("\"jsonrpc\"") && (BODY_FIRST.matcher(start).find() || !isRequest);
     Matcher last = ID_LAST.matcher(end);
     return isReply && last.find()
         ? OptionalLong.of(Long.parseLong(last.group(1)))

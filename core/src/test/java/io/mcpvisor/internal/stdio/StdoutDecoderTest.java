@@ -79,6 +79,24 @@ class StdoutDecoderTest {
   }
 
   @Test
+  void aBatchLosesOnlyItsWrongPart() throws IOException {
+    assertThat(decode("[{'level':30},REPLY,0,REPLY]\n")).containsExactly(REPLY, REPLY);
+    assertThat(events.printed).singleElement().asString().contains("a part of a batch");
+  }
+
+  @Test
+  void aLineThatIsReadAgainDeliversNothingTwice() throws IOException {
+    String reply = REPLY.replace('é', 'e');
+    assertThat(decode(("é[" + reply + ",0]\n").getBytes(ISO_8859_1))).containsExactly(reply);
+  }
+
+  @Test
+  void aRequestThatIsTooLongFailsNoCallOfItsId() throws IOException {
+    decode("{'jsonrpc':'2.0','params':{'a':'" + "x".repeat(10_240) + "'},'method':'m','id':9}\n");
+    assertThat(events.losses).isEmpty();
+  }
+
+  @Test
   void logsTheNoise() throws IOException {
     decode("Listening\nLoading...REPLY\n");
     assertThat(events.printed).containsExactly("(stdout) Listening", "(stdout) Loading...");
