@@ -48,6 +48,13 @@ public final class DotEnv {
       }
       text.append(line).append(newline);
     }
+    Map<String, String> expected = parse(old.text());
+    expected.putAll(variables);
+    if (!parse(text.toString()).equals(expected)) {
+      throw new ConfigException(
+          file
+              + " has a value whose quote is never closed, and it would swallow new lines. Close the quote.");
+    }
     try {
       if (Files.exists(file)) {
         OwnerOnly.restrict(file);

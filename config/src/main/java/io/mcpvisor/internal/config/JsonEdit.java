@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Changes a user's JSON file as text, so that comments, order and all else stay as they are. */
 final class JsonEdit {
   private static final Pattern COMMA_AHEAD =
-      Pattern.compile("(?:\\s|//.*+|#.*+|/\\*[\\s\\S]*?\\*/)*+(,)");
+      Pattern.compile("(?:[\\s\\u00A0]|(?://|#)[^\\r\\n]*+|/\\*[\\s\\S]*?\\*/)*+(,)");
 
   private final TextFile file;
   private final String text;
@@ -85,7 +86,7 @@ final class JsonEdit {
     int close = parent.place().end() - 1;
     int at = text.substring(0, close).stripTrailing().length();
     boolean onOneLine =
-        last != null && !text.substring(parent.place().start(), close).contains("\n");
+        last != null && text.substring(parent.place().start(), close + 1).lines().count() == 1;
     String outer = indentAt(parent.place().start());
     String indent = last == null ? outer + step() : indentAt(last.place().keyStart());
     String member =
@@ -93,7 +94,7 @@ final class JsonEdit {
             ? " " + Json.of(key) + ": " + value
             : newline + indent + Json.of(key) + ": " + pretty(value, indent);
     String closing = onOneLine || text.substring(at, close).contains("\n") ? "" : newline + outer;
-    if (last == null || commaAfter(last) >= 0) {
+    if (last == null || commaAfter(last.place().end()) >= 0) {
       return splice(at, at, member + (last == null ? "" : ",") + closing);
     }
     return splice(
@@ -108,7 +109,7 @@ final class JsonEdit {
     }
     int start = member.place().keyStart();
     int end = member.place().end();
-    int comma = commaAfter(member);
+    int comma = commaAfter(end);
     StringBuilder edited = new StringBuilder(text);
     if (comma >= 0) {
       edited.deleteCharAt(comma);
@@ -122,10 +123,7 @@ final class JsonEdit {
             && edited.substring(end, lineEnd).isBlank();
     edited.delete(alone ? lineStart : start, alone ? lineEnd : end);
     if (comma < 0) {
-      requireNonNull(find(keys.subList(0, keys.size() - 1))).membersOrNone().values().stream()
-          .filter(other -> other.place().end() <= start)
-          .mapToInt(this::commaAfter)
-          .max()
+      commaBefore(member, requireNonNull(find(keys.subList(0, keys.size() - 1))))
           .ifPresent(edited::deleteCharAt);
     }
     return new JsonEdit(file.with(edited.toString())).remove(keys);
@@ -143,8 +141,17 @@ final class JsonEdit {
     return node;
   }
 
-  private int commaAfter(Node member) {
-    Matcher comma = COMMA_AHEAD.matcher(text).region(member.place().end(), text.length());
+  /** The member before may be one that this one hides, so the text up to here is read anew. */
+  private OptionalInt commaBefore(Node member, Node parent) throws ConfigException {
+    int start = parent.place().start();
+    String earlier = text.substring(start, member.place().keyStart()) + "}";
+    return Syntax.parse(file.path(), earlier, warning -> {}).membersOrNone().values().stream()
+        .mapToInt(other -> commaAfter(start + other.place().end()))
+        .max();
+  }
+
+  private int commaAfter(int end) {
+    Matcher comma = COMMA_AHEAD.matcher(text).region(end, text.length());
     return comma.lookingAt() ? comma.start(1) : -1;
   }
 

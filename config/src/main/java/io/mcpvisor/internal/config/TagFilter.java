@@ -77,7 +77,7 @@ public record TagFilter(Json query) {
     return matches(query, server.settings().get(Setting.TAGS));
   }
 
-  /** As an expression that {@link #parse} reads. */
+  /** As an expression that {@link #parse} reads, unless that has too many parts. */
   @Override
   public String toString() {
     return write(query, false);

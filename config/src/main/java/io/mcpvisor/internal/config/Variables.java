@@ -25,10 +25,13 @@ final class Variables {
    */
   static final String IF_SET = "?";
 
+  private static final int MAX_NESTED_DEFAULTS = 16;
   private static final Pattern OPTIONAL = Pattern.compile("\\$\\{([\\w.]+)\\?}");
   private static final Pattern REFERENCE =
       Pattern.compile(
-          "\\$\\{(?:env:)?((?:input|file):[^}]+|[A-Za-z_][\\w.]*|/)(?:\\?|:-((?:[^{}]|\\{[^{}]*})*+))?}|\\$([A-Za-z_]\\w*)");
+          "\\$\\{(?:env:)?((?:input|file):[^}]+|[A-Za-z_][\\w.]*|/)(?:\\?|:-("
+              + withPairedBraces(MAX_NESTED_DEFAULTS)
+              + "))?}|\\$([A-Za-z_]\\w*)");
 
   private final Map<String, String> available;
   private final Path folder;
@@ -216,6 +219,11 @@ final class Variables {
         + ", which is not set. Set it where mcpvisor starts, or in "
         + folder.resolve(".env")
         + ".";
+  }
+
+  /** A pattern cannot count braces, so it spells each level out. */
+  private static String withPairedBraces(int levels) {
+    return levels == 0 ? "[^{}]*+" : "(?:[^{}]|\\{" + withPairedBraces(levels - 1) + "})*+";
   }
 
   /** An input's id, such as {@code api-key}, is seldom a name that a shell can set. */
