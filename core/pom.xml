@@ -24,6 +24,11 @@
       <artifactId>jna</artifactId>
       <version>5.19.1</version>
     </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
