@@ -14,10 +14,6 @@
   <description>A supervised pool of MCP servers.</description>
 
   <dependencies>
-    <dependency>
-      <groupId>tools.jackson.core</groupId>
-      <artifactId>jackson-core</artifactId>
-    </dependency>
     <!-- Loaded only on Windows. -->
     <dependency>
       <groupId>net.java.dev.jna</groupId>
@@ -27,6 +23,12 @@
     <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- The model that our own JSON is fuzzed against. -->
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

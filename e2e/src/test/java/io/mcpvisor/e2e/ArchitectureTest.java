@@ -64,7 +64,7 @@ class ArchitectureTest {
     confine("com.sun.jna..", "..process", "..system");
     confine("com.nimbusds..", "..oauth");
     confine("io.prometheus..", "..metrics");
-    confine("tools.jackson..", "..json", "..config");
+    confine("tools.jackson..", "..config");
   }
 
   private static void confine(String library, String... packages) {

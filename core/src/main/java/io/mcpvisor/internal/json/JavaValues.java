@@ -2,6 +2,7 @@ package io.mcpvisor.internal.json;
 
 import static java.util.Objects.requireNonNull;
 
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,29 +11,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonParser;
-import tools.jackson.core.JsonToken;
-import tools.jackson.core.ObjectReadContext;
-import tools.jackson.core.StreamReadConstraints;
-import tools.jackson.core.TokenStreamFactory;
-import tools.jackson.core.json.JsonFactory;
 
 /** JSON as unmodifiable maps and lists, for callers who should need no JSON library of ours. */
 public final class JavaValues {
-  /** The text has been checked, against limits of our own. */
-  private static final JsonFactory JACKSON =
-      JsonFactory.builder()
-          .disable(TokenStreamFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
-          .streamReadConstraints(
-              StreamReadConstraints.builder()
-                  .maxNestingDepth(Integer.MAX_VALUE)
-                  .maxStringLength(Integer.MAX_VALUE)
-                  .maxNumberLength(Integer.MAX_VALUE)
-                  .maxNameLength(Integer.MAX_VALUE)
-                  .build())
-          .build();
+  private final byte[] text;
+  private final JsonCursor cursor;
 
-  private JavaValues() {}
+  private JavaValues(byte[] text) {
+    this.text = text;
+    this.cursor = new JsonCursor(new Slice(text, 0, text.length), Integer.MAX_VALUE);
+  }
 
   /**
    * Whole numbers become {@link Long}, or {@link BigInteger} past that; others {@link BigDecimal}.
@@ -41,14 +29,15 @@ public final class JavaValues {
     if (!json.isPresent()) {
       return null;
     }
-    try (JsonParser parser = JACKSON.createParser(ObjectReadContext.empty(), json.toString())) {
-      parser.nextToken();
-      return read(parser);
+    try {
+      return new JavaValues(json.toBytes()).next();
+    } catch (JsonException e) {
+      throw new AssertionError("it has been checked", e);
     }
   }
 
   /** Empty for a value that is no object. */
-  @SuppressWarnings("unchecked") // read() makes such a map of every object.
+  @SuppressWarnings("unchecked") // object() makes such a map of every object.
   public static Map<String, @Nullable Object> map(Json json) {
     return json.isObject() ? (Map<String, @Nullable Object>) requireNonNull(of(json)) : Map.of();
   }
@@ -57,33 +46,43 @@ public final class JavaValues {
     return objects.stream().map(JavaValues::map).toList();
   }
 
-  private static @Nullable Object read(JsonParser parser) {
-    return switch (parser.currentToken()) {
-      case START_OBJECT -> {
-        Map<String, @Nullable Object> members = new LinkedHashMap<>();
-        while (parser.nextToken() != JsonToken.END_OBJECT) {
-          String name = parser.currentName();
-          parser.nextToken();
-          members.put(name, read(parser));
-        }
-        yield Collections.unmodifiableMap(members);
-      }
-      case START_ARRAY -> {
-        List<@Nullable Object> items = new ArrayList<>();
-        while (parser.nextToken() != JsonToken.END_ARRAY) {
-          items.add(read(parser));
-        }
-        yield Collections.unmodifiableList(items);
-      }
-      case VALUE_STRING -> parser.getString();
-      case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
-      case VALUE_NUMBER_INT -> whole(parser.getBigIntegerValue());
-      case VALUE_NUMBER_FLOAT -> parser.getDecimalValue();
+  private @Nullable Object next() throws JsonException {
+    int start = cursor.skipSpace();
+    Json.Kind kind = cursor.kind();
+    if (kind.isContainer()) {
+      return kind == Json.Kind.OBJECT ? object() : array();
+    }
+    cursor.skipValue(0);
+    return switch (kind) {
+      case STRING -> JsonStrings.unquote(text, start, cursor.position());
+      case NUMBER -> number(new Slice(text, start, cursor.position()).toString());
+      case BOOLEAN -> text[start] == 't';
       default -> null;
     };
   }
 
-  private static Number whole(BigInteger number) {
-    return number.bitLength() < Long.SIZE ? (Number) number.longValue() : number;
+  private Map<String, @Nullable Object> object() throws JsonException {
+    Map<String, @Nullable Object> members = new LinkedHashMap<>();
+    for (boolean more = cursor.enter(true, 0); more; more = cursor.hasNext(true)) {
+      int start = cursor.skipSpace();
+      members.put(JsonStrings.unquote(text, start, cursor.skipName()), next());
+    }
+    return Collections.unmodifiableMap(members);
+  }
+
+  private List<@Nullable Object> array() throws JsonException {
+    List<@Nullable Object> items = new ArrayList<>();
+    for (boolean more = cursor.enter(false, 0); more; more = cursor.hasNext(false)) {
+      items.add(next());
+    }
+    return Collections.unmodifiableList(items);
+  }
+
+  private static Number number(String written) {
+    if (written.chars().anyMatch(letter -> ".eE".indexOf(letter) >= 0)) {
+      return new BigDecimal(written);
+    }
+    BigInteger whole = new BigInteger(written);
+    return whole.bitLength() < Long.SIZE ? (Number) whole.longValue() : whole;
   }
 }

@@ -2,20 +2,26 @@ package io.mcpvisor.internal.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import tools.jackson.core.io.JsonStringEncoder;
+import java.util.HexFormat;
 
 /** The text of JSON strings. Nearly all of a large message is one, so their check sets its cost. */
 final class JsonStrings {
   // The states of the check. Each is also the place of its six bits in a row of STEPS.
   private static final int PLAIN = 0;
   private static final int ESCAPE = 6;
-  private static final int FOUR_DIGITS_LEFT = 12;
-  private static final int ONE_DIGIT_LEFT = 30;
-  private static final int THREE_BYTES_LEFT = 36;
-  private static final int TWO_BYTES_LEFT = 42;
-  private static final int ONE_BYTE_LEFT = 48;
+  private static final int ONE_BYTE_LEFT = 12;
+  private static final int TWO_BYTES_LEFT = 18;
+  private static final int THREE_BYTES_LEFT = 24;
+  private static final int AFTER_E0 = 30;
+  private static final int AFTER_ED = 36;
+  private static final int AFTER_F0 = 42;
+  private static final int AFTER_F4 = 48;
+
+  // These leave the table.
   private static final int CLOSED = 54;
-  private static final int WRONG = 63;
+  private static final int BEFORE_DIGITS = 55;
+  private static final int WRONG = 56;
+
   private static final int STATE_BITS = 6;
   private static final int STATE_MASK = 63;
 
@@ -47,15 +53,31 @@ final class JsonStrings {
     for (int i = from; i < limit; i++) {
       state = STEPS[bytes[i] & 0xFF] >>> state;
       if ((state & STATE_MASK) >= CLOSED) {
-        return (state & STATE_MASK) == CLOSED ? i + 1 : ~i;
+        if ((state & STATE_MASK) != BEFORE_DIGITS || !hasFourDigits(bytes, i + 1, limit)) {
+          return (state & STATE_MASK) == CLOSED ? i + 1 : ~i;
+        }
+        state = PLAIN; // Which passes the digits.
       }
     }
     return ~limit;
   }
 
+  /** Half of a surrogate pair is escaped too, since UTF-8 has no form for it. */
   static String quote(String text) {
     StringBuilder quoted = new StringBuilder(text.length() + 2).append('"');
-    JsonStringEncoder.getInstance().quoteAsString(text, quoted);
+    for (int i = 0, letter; i < text.length(); i += Character.charCount(letter)) {
+      letter = text.codePointAt(i);
+      if (letter >= ' '
+          && letter != '"'
+          && letter != '\\'
+          && (letter < Character.MIN_SURROGATE || letter > Character.MAX_SURROGATE)) {
+        quoted.appendCodePoint(letter);
+      } else if (ESCAPED.indexOf(letter) >= 0) {
+        quoted.append('\\').append(ESCAPES.charAt(ESCAPED.indexOf(letter)));
+      } else {
+        quoted.append("\\u").append(HexFormat.of().withUpperCase().toHexDigits((char) letter));
+      }
+    }
     return quoted.append('"').toString();
   }
 
@@ -80,23 +102,49 @@ final class JsonStrings {
     return text.append(raw, done, raw.length()).toString();
   }
 
-  private static int step(int state, int b) {
-    if (state == PLAIN) {
-      return firstStep(b);
-    } else if (state == ESCAPE) {
-      return b == 'u' ? FOUR_DIGITS_LEFT : ESCAPES.indexOf(b) >= 0 ? PLAIN : WRONG;
+  private static boolean hasFourDigits(byte[] bytes, int from, int limit) {
+    for (int i = from; i < from + 4; i++) {
+      if (i == limit || Character.digit(bytes[i] & 0xFF, 16) < 0) {
+        return false;
+      }
     }
-    boolean fits = state <= ONE_DIGIT_LEFT ? Character.digit(b, 16) >= 0 : (b & 0xC0) == 0x80;
-    boolean isLast = state == ONE_DIGIT_LEFT || state == ONE_BYTE_LEFT;
-    return !fits ? WRONG : isLast ? PLAIN : state + STATE_BITS;
+    return true;
+  }
+
+  /** UTF-8 as RFC 3629 has it: no overlong form, no surrogate, and nothing past U+10FFFF. */
+  private static int step(int state, int b) {
+    return switch (state) {
+      case PLAIN -> firstStep(b);
+      case ESCAPE -> b == 'u' ? BEFORE_DIGITS : ESCAPES.indexOf(b) >= 0 ? PLAIN : WRONG;
+      case ONE_BYTE_LEFT -> within(b, 0x80, 0xBF, PLAIN);
+      case TWO_BYTES_LEFT -> within(b, 0x80, 0xBF, ONE_BYTE_LEFT);
+      case THREE_BYTES_LEFT -> within(b, 0x80, 0xBF, TWO_BYTES_LEFT);
+      case AFTER_E0 -> within(b, 0xA0, 0xBF, ONE_BYTE_LEFT);
+      case AFTER_ED -> within(b, 0x80, 0x9F, ONE_BYTE_LEFT);
+      case AFTER_F0 -> within(b, 0x90, 0xBF, TWO_BYTES_LEFT);
+      case AFTER_F4 -> within(b, 0x80, 0x8F, TWO_BYTES_LEFT);
+      default -> throw new AssertionError(state);
+    };
   }
 
   private static int firstStep(int b) {
-    if (b < 0x80) {
-      return b == '"' ? CLOSED : b == '\\' ? ESCAPE : b < ' ' ? WRONG : PLAIN;
-    } else if (b < 0xC0 || b >= 0xF8) {
-      return WRONG;
-    }
-    return b < 0xE0 ? ONE_BYTE_LEFT : b < 0xF0 ? TWO_BYTES_LEFT : THREE_BYTES_LEFT;
+    return switch (b) {
+      case '"' -> CLOSED;
+      case '\\' -> ESCAPE;
+      case 0xE0 -> AFTER_E0;
+      case 0xED -> AFTER_ED;
+      case 0xF0 -> AFTER_F0;
+      case 0xF4 -> AFTER_F4;
+      default ->
+          b < 0x80
+              ? within(b, ' ', 0x7F, PLAIN)
+              : b < 0xE0
+                  ? within(b, 0xC2, 0xDF, ONE_BYTE_LEFT)
+                  : b < 0xF0 ? TWO_BYTES_LEFT : within(b, 0xF1, 0xF3, THREE_BYTES_LEFT);
+    };
+  }
+
+  private static int within(int b, int least, int most, int next) {
+    return b >= least && b <= most ? next : WRONG;
   }
 }

@@ -71,22 +71,31 @@ public final class LineReader implements AutoCloseable {
     in.close();
   }
 
+  /** The ends stay bytes until they are whole, since a read may end inside a letter. */
   private Dropped drop(byte[] piece, boolean tooLong) throws IOException {
-    String head = new String(pieces.head(END_SIZE), UTF_8) + new String(piece, UTF_8);
-    String tail = new String(pieces.tail(END_SIZE), UTF_8);
+    byte[] head = join(pieces.head(END_SIZE), piece, 0, Math.min(piece.length, END_SIZE));
+    byte[] tail = pieces.tail(END_SIZE);
     pieces.clear();
     while (position < limit || fill()) {
       int end = endOfLine();
-      int start = Math.max(position, end - END_SIZE);
-      tail += new String(buffer, start, end - start, UTF_8);
-      tail = tail.substring(Math.max(0, tail.length() - END_SIZE));
+      tail = join(tail, buffer, Math.max(position, end - END_SIZE), end);
+      tail = Arrays.copyOfRange(tail, Math.max(0, tail.length - END_SIZE), tail.length);
       position = end;
       if (end < limit) {
         position++;
         break;
       }
     }
-    return new Dropped(head.substring(0, Math.min(head.length(), END_SIZE)), tail, tooLong);
+    return new Dropped(
+        new String(head, 0, Math.min(head.length, END_SIZE), UTF_8),
+        new String(tail, UTF_8),
+        tooLong);
+  }
+
+  private static byte[] join(byte[] first, byte[] second, int from, int to) {
+    byte[] both = Arrays.copyOf(first, first.length + to - from);
+    System.arraycopy(second, from, both, first.length, to - from);
+    return both;
   }
 
   /** Looks at eight bytes at a time. Only a byte that is zero gains its top bit by losing one. */

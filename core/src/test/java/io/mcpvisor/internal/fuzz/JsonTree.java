@@ -43,6 +43,20 @@ public record JsonTree(Kind kind, String text, List<Member> members, String sour
     }
   }
 
+  /**
+   * RFC 8259 allows half of a surrogate pair in a name, and JavaScript writes it. Jackson refuses.
+   */
+  public static boolean isBeyondJackson(String octets) {
+    try (JsonParser parser = STRICT.createParser(ObjectReadContext.empty(), Octets.bytes(octets))) {
+      while (parser.nextToken() != null) {
+        parser.finishToken();
+      }
+      return false;
+    } catch (JacksonException e) {
+      return e.getOriginalMessage().matches("(?s).*surrogate.* in property name.*");
+    }
+  }
+
   public static JsonTree string(String text) {
     return new JsonTree(Kind.STRING, text, List.of(), null);
   }

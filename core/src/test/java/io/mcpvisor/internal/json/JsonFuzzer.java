@@ -40,8 +40,11 @@ public final class JsonFuzzer {
 
   private static void check(FuzzedDataProvider data, String text, int maxNesting)
       throws JsonException {
-    Optional<JsonTree> expected =
-        JsonTree.parse(text.substring(text.startsWith(BYTE_ORDER_MARK) ? 3 : 0));
+    String unmarked = text.substring(text.startsWith(BYTE_ORDER_MARK) ? 3 : 0);
+    Optional<JsonTree> expected = JsonTree.parse(unmarked);
+    if (expected.isEmpty() && JsonTree.isBeyondJackson(unmarked)) {
+      return;
+    }
     boolean fits = expected.isPresent() && expected.get().depth() <= maxNesting;
     Json actual;
     try {

@@ -4,11 +4,15 @@ import static io.mcpvisor.internal.json.JsonText.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.InputStream;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -116,6 +120,54 @@ class JsonTest {
 """)
   void saysWhatIsWrongAndWhere(String text, String complaint) {
     assertThatThrownBy(() -> Json.parse(text)).hasMessageStartingWith(complaint);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "c280, true",
+    "c1bf, false",
+    "e0a080, true",
+    "e09fbf, false",
+    "ed9fbf, true",
+    "eda080, false",
+    "f0908080, true",
+    "f08fbfbf, false",
+    "f48fbfbf, true",
+    "f4908080, false",
+    "f5808080, false",
+    "80, false",
+    "e6bc, false"
+  })
+  void takesOnlyWellFormedUtf8(String letter, boolean isWellFormed) {
+    byte[] string = HexFormat.of().parseHex("22" + letter + "22");
+    assertThat(catchThrowable(() -> Json.parse(string, 1)) == null).isEqualTo(isWellFormed);
+  }
+
+  @Test
+  void halfOfASurrogatePairPassesInANameAsInAValue() throws Exception {
+    String text = "{\"\\ud800\":[\"\\udc00\"]}";
+    assertThat(Json.parse(text)).hasToString(text);
+    assertThat(JavaValues.of(Json.parse(text))).isEqualTo(Map.of("\ud800", List.of("\udc00")));
+    assertThat(Json.of("\ud800\ud83d\ude00\u0001")).hasToString("\"\\uD800😀\\u0001\"");
+  }
+
+  @Test
+  void becomesJavaValuesWithNumbersExact() throws Exception {
+    assertThat(
+            JavaValues.of(
+                json("{ 'a' : [ 1, 9223372036854775808, 1.10, 2E3, null, true, { }, [ ] ] }")))
+        .isEqualTo(
+            Map.of(
+                "a",
+                Arrays.asList(
+                    1L,
+                    BigInteger.TWO.pow(63),
+                    new BigDecimal("1.10"),
+                    new BigDecimal("2E3"),
+                    null,
+                    true,
+                    Map.of(),
+                    List.of())));
   }
 
   @Test
