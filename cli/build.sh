@@ -41,7 +41,7 @@ place() {
   cp "$1" "$app/new"
   mv -f "$app/new" "$app/$2"
 }
-for file in bin/mcpvisor bin/mcpvisor.cmd lib/jvm.options lib/serve.options lib/light.options lib/tune; do
+for file in bin/mcpvisor bin/mcpvisor.cmd lib/jvm.options lib/serve.options lib/bridge.options lib/command.options lib/tune; do
   place "$root/cli/src/main/dist/$file" "$file"
 done
 place "$target/mcpvisor.jar" lib/mcpvisor.jar

@@ -45,8 +45,7 @@ look_up() {
 build() {
   rm -rf "$work/tmp"
   mkdir -p "$work/tmp"
-  if ! (cd "$root" && MAVEN_OPTS="-XX:TieredStopAtLevel=1 ${MAVEN_OPTS:-}" \
-    mvn -B -q -Dquick -pl config -am test-compile dependency:build-classpath -Dmdep.outputFile=target/fuzz.classpath) >"$work/build.log" 2>&1; then
+  if ! (cd "$root" && mvn -B -q -Dquick -pl config -am test-compile dependency:build-classpath -Dmdep.outputFile=target/fuzz.classpath) >"$work/build.log" 2>&1; then
     tail -n 25 "$work/build.log" >&2
     echo "The build failed. The whole output is in $work/build.log." >&2
     exit 2

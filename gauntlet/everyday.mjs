@@ -5,7 +5,8 @@ import { StdioClient } from './client.mjs';
 import { Rig, alive, commandLine, cpuMillis, eventually, expect, median, sleep, status } from './rig.mjs';
 
 const SERVERS = Array.from({ length: 20 }, (_, index) => `s${index}`);
-const SETTLE_MS = 30_000;
+/** Until then the JIT compiler is still at work on what a gateway does at rest. */
+const SETTLE_MS = 150_000;
 const REST_MS = 60_000;
 const TRIES = 9;
 const BRIDGE_CALLS = 2000;

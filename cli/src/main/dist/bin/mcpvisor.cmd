@@ -13,7 +13,9 @@ echo mcpvisor needs Java 17 or later, and found none. Install it, or set JAVA_HO
 exit /b 2
 
 :run
-set "MCPVISOR_TUNING=light"
+set "MCPVISOR_TUNING=command"
+if "%~1"=="wrap" set "MCPVISOR_TUNING=bridge"
+if "%~1"=="proxy" set "MCPVISOR_TUNING=bridge"
 if "%~1"=="serve" set "MCPVISOR_TUNING=serve"
 
 "%MCPVISOR_JAVA%" "@%~dp0..\lib\jvm.options" "@%~dp0..\lib\%MCPVISOR_TUNING%.options" %MCPVISOR_JAVA_OPTS% "-Dmcpvisor.launcher=%~dp0mcpvisor.cmd" -cp "%~dp0..\lib\mcpvisor.jar" io.mcpvisor.internal.cli.Main %*

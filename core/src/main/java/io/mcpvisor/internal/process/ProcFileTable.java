@@ -69,7 +69,7 @@ final class ProcFileTable implements ProcessTable {
 
   @Override
   public Duration surveyInterval() {
-    return Duration.ofSeconds(1);
+    return Duration.ofSeconds(2);
   }
 
   private @Nullable Row row(long pid, String name, boolean known) {

@@ -12,7 +12,6 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +25,7 @@ final class PipeGauge {
   /** A pipe that holds less than this has room for one more byte. */
   private static final int PAGE = 4096;
 
-  private static final Pattern SIGKILL_PENDING =
-      Pattern.compile("ShdPnd:\\s+\\p{XDigit}*[13579bdf]\\p{XDigit}{2}\n");
+  private static final String PENDING_SIGNALS = "\nShdPnd:";
 
   private final Path process;
   private final FileOutputStream writeEnd;
@@ -63,7 +61,7 @@ final class PipeGauge {
   /** Whether it has been sent SIGKILL. If it is a wrapper, its child would still take a call. */
   boolean isDoomed() {
     try (InputStream status = new FileInputStream(process.resolve("status").toFile())) {
-      return SIGKILL_PENDING.matcher(new String(status.readNBytes(PAGE), ISO_8859_1)).find();
+      return hasKillPending(new String(status.readNBytes(PAGE), ISO_8859_1));
     } catch (IOException e) {
       return !Files.exists(process);
     }
@@ -91,6 +89,15 @@ final class PipeGauge {
     } catch (IOException e) {
       // Nothing was written, so nothing can be lost.
     }
+  }
+
+  /**
+   * The signals are a mask in hex. SIGKILL is the ninth, and so the lowest bit of the third digit.
+   */
+  private static boolean hasKillPending(String status) {
+    int line = status.indexOf(PENDING_SIGNALS);
+    int end = line < 0 ? -1 : status.indexOf('\n', line + 1);
+    return end >= 0 && Character.digit(status.charAt(end - 3), 16) % 2 == 1;
   }
 
   private boolean refusesWrites() {
