@@ -117,6 +117,11 @@ test('a remote server', async (t) => {
     assert.deepEqual(await meeting('read', status(502)), done(2));
   });
 
+  await t.test('that answers in a legacy code page loses a letter, and not its reply', async () => {
+    const latin1 = (response, { reply }) => response.end(Buffer.from(reply.replace('done', 'café'), 'latin1'));
+    assert.equal((await meeting('write', latin1)).said, 'caf\uFFFD');
+  });
+
   await t.test('that redirects keeps its credentials only at its own origin', async () => {
     const other = await mockServer(site);
     assert.deepEqual(await meeting('write', status(307, '', { location: '/mcp/' })), done(2));

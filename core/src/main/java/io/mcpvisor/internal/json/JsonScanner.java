@@ -62,6 +62,9 @@ final class JsonScanner {
 
   private Json root() throws JsonException {
     int start = cursor.skipSpace();
+    if (cursor.isAtEnd()) {
+      throw new JsonException("there is no value", false);
+    }
     Kind kind = cursor.kind();
     notedLevels = kind == Kind.ARRAY ? NOTED_LEVELS + 1 : NOTED_LEVELS;
     Json value = value(kind, 1, kind.isContainer());

@@ -6,6 +6,7 @@ import io.mcpvisor.internal.link.Cause;
 import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.link.Loss;
 import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.system.LegacyText;
 import io.mcpvisor.internal.wire.BrokenReply;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.Pieces;
@@ -70,7 +71,7 @@ final class Inbound implements EventStream.Listener {
 
   private void deliver(byte[] text, boolean isWholeBody) {
     try {
-      Json value = Json.parse(text, link.settings.get(Setting.MAX_NESTING));
+      Json value = parse(text);
       for (Json item : value.isArray() ? value.items() : List.of(value)) {
         Message message = Message.of(item);
         if (message.isReply() && request != Link.UNRELATED && !settled) {
@@ -90,6 +91,19 @@ final class Inbound implements EventStream.Listener {
       id.ifPresentOrElse(
           lost -> lose(lost, why),
           () -> link.events.printed(link.explain("(an event that " + why + ")").summary()));
+    }
+  }
+
+  /** A server that writes in a legacy code page loses a few letters, not its reply. */
+  private Json parse(byte[] text) throws JsonException {
+    try {
+      return Json.parse(text, link.settings.get(Setting.MAX_NESTING));
+    } catch (JsonException e) {
+      byte[] repaired = e.isPastLimit() ? null : LegacyText.repaired(text);
+      if (repaired == null) {
+        throw e;
+      }
+      return parse(repaired);
     }
   }
 

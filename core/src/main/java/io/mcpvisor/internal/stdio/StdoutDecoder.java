@@ -10,12 +10,11 @@ import io.mcpvisor.internal.link.Link;
 import io.mcpvisor.internal.link.Loss;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.system.LegacyText;
 import io.mcpvisor.internal.wire.BrokenReply;
 import io.mcpvisor.internal.wire.ByteBudget;
 import io.mcpvisor.internal.wire.LineReader;
 import io.mcpvisor.internal.wire.Message;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
@@ -84,13 +83,11 @@ final class StdoutDecoder {
 
   /** A server that prints in a legacy code page loses a few letters, not its reply. */
   private boolean decodeIfNotUtf8(byte[] line) {
-    try {
-      UTF_8.newDecoder().decode(ByteBuffer.wrap(line));
-      return false;
-    } catch (CharacterCodingException e) {
-      decode(new String(line, UTF_8).getBytes(UTF_8));
-      return true;
+    byte[] repaired = LegacyText.repaired(line);
+    if (repaired != null) {
+      decode(repaired);
     }
+    return repaired != null;
   }
 
   /** Throws only if it has delivered nothing, since the line may then be read again. */

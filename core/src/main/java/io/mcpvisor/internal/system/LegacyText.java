@@ -8,10 +8,21 @@ import java.nio.charset.Charset;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what a program has printed: in UTF-8, or else in one of this system's code pages. */
 public final class LegacyText {
   private LegacyText() {}
+
+  /** The text with each byte replaced that is not UTF-8; null if there is none. */
+  public static byte @Nullable [] repaired(byte[] text) {
+    try {
+      UTF_8.newDecoder().decode(ByteBuffer.wrap(text));
+      return null;
+    } catch (CharacterCodingException e) {
+      return new String(text, UTF_8).getBytes(UTF_8);
+    }
+  }
 
   public static String decode(byte[] line) {
     try {

@@ -62,7 +62,7 @@ class JsonTest {
   void refusesWhatIsNotJson(String text) {
     assertThatThrownBy(() -> Json.parse(text))
         .isInstanceOf(JsonException.class)
-        .hasMessageContaining("at byte");
+        .hasMessageMatching("there is no value|.*, at byte \\d+");
   }
 
   @Test

@@ -65,7 +65,7 @@ final class Front implements Handler {
     this.latecomers = new Latecomers(loop, loop);
     this.dispatcher = new Dispatcher(loop, loop, limits, budget, latecomers, tenancies, venue);
 
-    this.sse = new HttpWithSse(sessions, dispatcher, limits, budget);
+    this.sse = new HttpWithSse(sessions, dispatcher, limits);
     this.streamable = new StreamableHttp(sessions, dispatcher, limits, loop);
     this.otherRoutes = otherRoutes;
   }

@@ -143,12 +143,7 @@ public final class Exchange {
   }
 
   public boolean isBacklogged() {
-    return writer.unwritten() > MAX_BACKLOG || isCrowdingOthers();
-  }
-
-  /** Whether its client is behind while the memory for replies is short. */
-  public boolean isCrowdingOthers() {
-    return writer.isCrowdingOthers();
+    return writer.unwritten() > MAX_BACKLOG;
   }
 
   /** Ends the exchange. {@link Json#MISSING} is no body. */

@@ -14,7 +14,6 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.routing.View;
 import io.mcpvisor.internal.session.Sessions;
 import io.mcpvisor.internal.settings.Settings;
-import io.mcpvisor.internal.wire.ByteBudget;
 import io.mcpvisor.internal.wire.Message;
 import io.mcpvisor.internal.wire.Revision;
 import java.util.HashMap;
@@ -32,12 +31,9 @@ public final class HttpWithSse {
   private final Sessions sessions;
   private final Dispatcher dispatcher;
   private final Settings limits;
-  private final ByteBudget replies;
   private final Map<String, Channel> channels = new HashMap<>();
 
-  public HttpWithSse(
-      Sessions sessions, Dispatcher dispatcher, Settings limits, ByteBudget replies) {
-    this.replies = replies;
+  public HttpWithSse(Sessions sessions, Dispatcher dispatcher, Settings limits) {
     this.sessions = sessions;
     this.dispatcher = dispatcher;
     this.limits = limits;
@@ -72,15 +68,7 @@ public final class HttpWithSse {
       return;
     }
     PostBody body = PostBody.read(exchange, limits);
-    if (body != null && body.requests() > 0 && channel.stream.exchange().isCrowdingOthers()) {
-      // All replies share one stream, so nothing else would stop them from piling up.
-      exchange.setHeader("retry-after", "1");
-      exchange.refuse(
-          503,
-          "The replies on this session's stream are unread, and another "
-              + replies.refusal()
-              + ". The request was not sent; try again.");
-    } else if (body != null) {
+    if (body != null) {
       if (body.first().is("initialize")) {
         channel.begin(
             Dispatcher.negotiate(body.first()), body.first().params().get("capabilities"));
@@ -96,7 +84,7 @@ public final class HttpWithSse {
   }
 
   private final class Channel {
-    final StandingStream stream;
+    final Outlet stream;
     final Holder holder;
     final View view;
     final @Nullable String workspace;
