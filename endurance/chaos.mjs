@@ -40,6 +40,7 @@ async function chaos(rig) {
     const wasDropped = cancels && reply.error?.message === 'HTTP 200 without a reply';
     ledger.add(made, wasDropped ? undefined : reply, performance.now() - start, mischief.wasAbsent(server, start));
     const progress = client.notifications.filter((note) => note.params?.progressToken === id);
+    expect(progress.length > 0 || !reply.result?.content[0].text.startsWith(server), `${made.token} got no progress`);
     expect(progress.every((note) => note.params.message === made.token), `the progress of another call reached ${made.token}`);
     // A failure may come at once, and a real caller would not spin on it.
     if (reply.result?.isError || reply.error) await sleep(200);

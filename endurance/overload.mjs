@@ -12,6 +12,7 @@ const MIB = 60;
 const PATIENCE_MS = 300_000;
 const PADDING = Buffer.alloc(MIB << 20, 'x');
 const SERVERS = times(options.short ? 4 : 8, (index) => `s${index}`);
+const USUAL_TOOLS = 500;
 const NAMES_THE_LIMIT = /found no room in the \d+ MiB .*-Xmx/;
 
 const rpc = (id, method, params) => JSON.stringify({ jsonrpc: '2.0', id, method, params });
@@ -44,6 +45,8 @@ async function upload(rig, id) {
   return isAnswered(await post(rig.url('/mcp'), [head, PADDING, tail]), (body) => body.includes(`"${PADDING.length}"`));
 }
 
+const expectReset = (error) => expect(error.code === 'ECONNRESET', error.message);
+
 async function callAsBystander(client, message) {
   const { text, said, ms } = await client.call('calm__echo', { message }, { timeoutMs: PATIENCE_MS });
   expect(text === message, `a bystander got ${said}`);
@@ -52,8 +55,8 @@ async function callAsBystander(client, message) {
 
 /** While `strain` runs, a bystander's small calls must all work. After it, large ones must work again. */
 const under = (strain, moreServers = () => ({})) => async (rig) => {
-  const local = ['calm', ...SERVERS].map((name) => [name, server(rig, name)]);
-  const bystander = await rig.start({ ...Object.fromEntries(local), ...(await moreServers(rig)) });
+  const local = SERVERS.map((name) => [name, server(rig, name)]);
+  const bystander = await rig.start({ calm: server(rig, 'calm', { TOOLS: `${USUAL_TOOLS}` }), ...Object.fromEntries(local), ...(await moreServers(rig)) });
   expect(await eventually(60_000, async () => (await rig.readiness()).status === 200), 'the servers never were ready');
 
   let strained = true;
@@ -63,8 +66,10 @@ const under = (strain, moreServers = () => ({})) => async (rig) => {
   };
   const [{ outcome, stalled = [] }] = await Promise.all([strain(rig).finally(() => (strained = false)), watch()]);
   await callAsBystander(bystander, 'at the peak');
+  const list = await rig.client({ route: '/mcp/servers/calm' }).request('tools/list', {}, PATIENCE_MS);
+  expect(list.result?.tools.length === USUAL_TOOLS, `a bystander's list was ${list.error?.message}`);
 
-  // The full form leaves it to the gateway to drop those that read nothing, which takes up to a minute.
+  // The full form leaves it to the gateway to drop those that read nothing.
   if (options.short) stalled.forEach((response) => response.destroy());
   expect(await eventually(PATIENCE_MS, () => download(rig, 1)), 'large results stay refused');
   const restarted = SERVERS.filter((name) => rig.journal(name, 'start').length > 1);
@@ -89,9 +94,10 @@ const atOnce = (...kinds) => async (rig) => {
 };
 
 const unread = (count, route, request) => async (rig) => {
-  const responses = await Promise.all(times(count, (id) => post(rig.url(route), [request(id)])));
+  const responses = await Promise.all(times(count, (id) => post(rig.url(route), [request(id)].flat())));
   const stalled = responses.filter((response) => response.headers['content-length'] > 1 << 20);
   await Promise.all(responses.filter((response) => !stalled.includes(response)).map((response) => isAnswered(response)));
+  expect(stalled.length > 0, 'none was answered');
   return { outcome: `${stalled.length} held, ${count - stalled.length} refused`, stalled };
 };
 
@@ -102,18 +108,28 @@ async function unreadProgress(rig) {
   return { outcome: `${stalled.length} streams`, stalled };
 }
 
+/** Small replies, asked for 1,024 at a time. */
+const batch = () => `[${times(1024, (id) => callOf(id, 's0__fill', { bytes: 60_000 }))}]`;
+
+async function unreadBatches(rig) {
+  const stalled = [];
+  // A connection may be dropped before its response has begun.
+  for (let sent = 0; sent < COUNT; sent++) await post(rig.url('/mcp'), [batch()], 'text/event-stream').then((response) => stalled.push(response), expectReset);
+  return { outcome: `${COUNT} batches`, stalled };
+}
+
 /** Over HTTP with SSE a client can go on calling while it reads no reply. */
 async function unreadStream(rig) {
   const [stream] = await once(http.get(rig.url('/sse'), { agent: false }), 'response');
   const [first] = await once(stream.on('error', () => {}), 'data');
   stream.pause();
   const url = rig.url(String(first).match(/data: (\S+)/)[1]);
-  for (let id = 0; id < 20_000; id++) {
-    const response = await post(url, [callOf(id, 's0__fill', { bytes: 60_000 })]);
-    if (response.statusCode !== 202) return isAnswered(response).then(() => ({ outcome: `refused after ${id} calls`, stalled: [stream] }));
-    response.resume();
+  for (let batches = 0; batches < 100; batches++, await sleep(500)) {
+    const { statusCode } = (await post(url, [batch()])).resume();
+    if (statusCode === 404) return { outcome: `dropped after ${batches} batches` };
+    expect(statusCode === 202, `a batch got ${statusCode}`);
   }
-  throw new Error('it was never refused');
+  throw new Error('it was never dropped');
 }
 
 await run(
@@ -123,6 +139,8 @@ await run(
     'both-ways': under(atOnce(download, upload)),
     'unread-results': under(unread(COUNT, '/mcp', big)),
     'unread-lists': under(unread(20 * COUNT, '/mcp/servers/vast', (id) => rpc(id, 'tools/list')), (rig) => ({ vast: server(rig, 'vast', { TOOLS: '10000', WORDY: '1' }) })),
+    'unread-echoes': under(unread(COUNT, '/mcp', () => ['{"jsonrpc":"2.0","method":"ping","id":"', PADDING, '"}'])),
+    'unread-batches': under(unreadBatches),
     'unread-progress': under(unreadProgress),
     'unread-stream': under(unreadStream),
   },

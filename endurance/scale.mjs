@@ -10,7 +10,7 @@ const PATIENCE_MS = 120_000;
 const TOLERANCE = 1.5;
 
 /** What runs of the same size differ by. */
-const NOISE = { ms: 500, cpuMs: 200, heapKiB: 300, rssKiB: 8192, threads: 4, descriptors: 4 };
+const NOISE = { ms: 2000, cpuMs: 1000, heapKiB: 1024, rssKiB: 16_384, threads: 8, descriptors: 8 };
 
 /** A busy machine changes no count, so only these are judged in the short form. */
 const COUNTS = ['heapKiB', 'threads', 'descriptors'];
@@ -84,15 +84,15 @@ const grows = (work, ...sizes) => async () => {
   const [least, few, many] = sizes;
   const [fixed, small, large] = [await cost(work, least), await cost(work, few), await cost(work, many)];
   for (const figure of options.short ? COUNTS : Object.keys(NOISE)) {
-    const perUnit = (Math.max(0, small[figure] - fixed[figure]) + NOISE[figure]) / (few - least);
-    const allowed = Math.round(fixed[figure] + TOLERANCE * perUnit * (many - least));
+    const perUnit = Math.max(0, small[figure] - fixed[figure]) / (few - least);
+    const allowed = Math.round(fixed[figure] + NOISE[figure] + TOLERANCE * perUnit * (many - least));
     expect(large[figure] <= allowed, `${figure} is ${large[figure]}, and ${allowed} would be in step with the work`);
   }
 };
 
 await run(
   {
-    servers: options.short ? grows(servers, 1, 3, 12) : grows(servers, 1, 10, 100),
+    servers: options.short ? grows(servers, 1, 5, 20) : grows(servers, 1, 10, 100),
     tools: options.short ? grows(tools, 10, 300, 3000) : grows(tools, 10, 1000, 10_000),
     clients: options.short ? grows(clients, 1, 30, 300) : grows(clients, 1, 100, 1000),
   },

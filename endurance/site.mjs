@@ -37,7 +37,7 @@ function sizeOf(folder) {
 export async function stopCleanly(rig) {
   expect(alive(rig.gateway.pid), `the gateway died: ${fs.readFileSync(rig.file('gateway.log'), 'utf8').slice(-150)}`);
   rig.gateway.kill();
-  const [code] = await once(rig.gateway, 'exit');
+  const [code] = await once(rig.gateway, 'exit', { signal: AbortSignal.timeout(60_000) });
   expect(code === 0, `the gateway ended with ${code}`);
   expect(await eventually(2000, () => rig.processes().length === 0), `processes are left: ${rig.processes()}`);
   const fault = fs.readFileSync(rig.file('gateway.log'), 'utf8').match(/.*(internal error|OutOfMemory|\n\tat ).*/);

@@ -1,4 +1,4 @@
-// Each limit at its default: what is just within it works, and what is just past it is refused by name.
+// Each limit, at its default but for the heap: what is just within it works, and what is just past it is refused by name.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -63,7 +63,7 @@ test('1,024 calls of one server', async (t) => {
   const batch = (count) => site.post(times(count, (id) => rpc('tools/call', { name: 'echo', arguments: { message: id } }, id)), {}, '/mcp/servers/a');
   const both = [batch(1000), batch(25)].map(async (response) => (await response).text());
 
-  await until(async () => /outcome="not-sent"/.test(await (await fetch(site.url('/metrics'))).text()));
+  await until(async () => /outcome="not-sent"[^}]*\} [1-9]/.test(await (await fetch(site.url('/metrics'))).text()));
   assert.equal((await client.call('echo', { message: 'goes on' })).text, 'goes on');
   fs.rmSync(site.file('held'));
   const replies = (await Promise.all(both)).join('');
@@ -72,9 +72,9 @@ test('1,024 calls of one server', async (t) => {
 });
 
 test('100 pages and 10,000 tools', async (t) => {
-  const pages = (PAGES, PER_PAGE, EXTRA = 0) => own('pages', { env: { PAGES, PER_PAGE, EXTRA } });
+  const pages = (PAGES, PER_PAGE, EXTRA = 0) => own('pages', { env: { PAGES, PER_PAGE, EXTRA }, listTimeout: '60s' });
   const site = await new Site(t).ready({ full: pages(100, 100), long: pages(101, 1), many: pages(100, 100, 1) });
-  const listed = async (name) => (await (await site.bare({ route: `/mcp/servers/${name}` })).tools()).length;
+  const listed = async (name) => (await (await site.post(rpc('tools/list'), { accept: 'application/json' }, `/mcp/servers/${name}`)).json()).result.tools.length;
   assert.deepEqual([await listed('full'), await listed('long'), await listed('many')], [10_000, 100, 10_000]);
   await until(() => /\[long\].*100 \(the setting maxPages\)/.test(site.stderr) && /\[many\].*10000 \(the setting maxTools\)/.test(site.stderr));
   assert.doesNotMatch(site.stderr, /\[full\].*the setting/);

@@ -13,6 +13,7 @@ import io.mcpvisor.internal.wire.Message;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -47,7 +48,7 @@ final class ClientPipes {
   void read(InputStream in, Consumer<Json> receiver) {
     try (LineReader lines =
         new LineReader(in, limits.get(Setting.MAX_MESSAGE_SIZE), memory.requests())) {
-      for (LineReader.Line line; (line = lines.next()) != null; ) {
+      for (LineReader.Line line; (line = lines.next()) != null; awaitRoom()) {
         if (line instanceof LineReader.Dropped dropped) {
           String why = memory.requests().refusal(dropped.tooLong(), limits);
           send(
@@ -103,6 +104,18 @@ final class ClientPipes {
       wait(10);
     }
     return broken || unwritten.isEmpty();
+  }
+
+  /** Stops reading a client that reads nothing, since we answer some requests with no server. */
+  private synchronized void awaitRoom() throws InterruptedIOException {
+    try {
+      while (!broken && backlog > MAX_BACKLOG && memory.replies().isFull()) {
+        wait(100);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    }
   }
 
   private synchronized Json next() throws InterruptedException {

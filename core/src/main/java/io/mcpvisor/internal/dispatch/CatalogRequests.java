@@ -118,7 +118,7 @@ final class CatalogRequests {
   private void succeedWhenRoom(Relay relay, long size, long waited, Supplier<Json> result) {
     if (relay.hasEnded()) {
       return;
-    } else if (budget.hasRoomFor(size)) {
+    } else if (budget.hasRoomForList(size)) {
       relay.succeed(result.get());
     } else if (waited < ByteBudget.PATIENCE.toMillis()) {
       Runnable again = () -> succeedWhenRoom(relay, size, waited + RETRY_MILLIS, result);

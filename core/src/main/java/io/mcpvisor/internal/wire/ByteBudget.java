@@ -13,6 +13,7 @@ public final class ByteBudget {
   public static final Duration PATIENCE = Duration.ofSeconds(8);
 
   private static final int SMALL_MESSAGE = 64 << 10;
+  private static final int USUAL_LIST = 1 << 20;
 
   private final long capacity;
   private final AtomicLong used = new AtomicLong();
@@ -65,9 +66,16 @@ public final class ByteBudget {
     return used.get() > capacity;
   }
 
-  /** For a message that we make ourselves, and that is charged only once it is made. */
-  public boolean hasRoomFor(long bytes) {
-    return bytes <= SMALL_MESSAGE || !isFull();
+  /** Whether the reserve for small messages is running out too. */
+  public boolean isNearlyExhausted() {
+    return used.get() > 2 * capacity - capacity / 4;
+  }
+
+  /**
+   * For a list that we make ourselves. Clients ask only once, so a usual one may use the reserve.
+   */
+  public boolean hasRoomForList(long bytes) {
+    return bytes <= SMALL_MESSAGE || (bytes <= USUAL_LIST ? !isNearlyExhausted() : !isFull());
   }
 
   /** Why a message was refused, in words that follow its subject. */

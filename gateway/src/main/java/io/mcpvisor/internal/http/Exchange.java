@@ -111,6 +111,11 @@ public final class Exchange {
     return pieces::clear;
   }
 
+  /** Runs when what has been sent is out of memory. A reply holds on to its request, by its id. */
+  public void whenReleased(Runnable action) {
+    writer.whenReleased(action);
+  }
+
   public void setHeader(String name, String value) {
     responseHeaders.set(name, value);
   }
@@ -217,7 +222,7 @@ public final class Exchange {
     ended = true;
     stopKeepAlive();
     if (!bodyIsKept) {
-      pieces.clear();
+      whenReleased(pieces::clear);
     }
     if (!isPersistent()) {
       writer.closeWhenWritten();

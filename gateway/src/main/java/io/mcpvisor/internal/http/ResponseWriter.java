@@ -23,14 +23,23 @@ import io.netty.handler.codec.http.LastHttpContent;
  * Writes one connection's responses, charges what the client has not taken, and drops it if stuck.
  */
 final class ResponseWriter {
+  private static final long LOOK_MILLIS = 1000;
   private static final long STALL_MILLIS = 30_000;
+
+  /** While memory is short. Those who wait for it get it before their patience ends. */
+  private static final long STALL_IN_NEED_MILLIS = 5000;
+
   private static final int COST_OF_A_WRITE = 256;
 
   private final Channel channel;
   private final Clock clock;
   private final ByteBudget budget;
   private long unwritten;
-  private long progress;
+
+  /** The part of that in small messages, which nothing holds back before they get here. */
+  private long unwrittenSmall;
+
+  private long progressedAt;
   private boolean watching;
 
   ResponseWriter(Channel channel, Clock clock, ByteBudget budget) {
@@ -43,13 +52,8 @@ final class ResponseWriter {
     return unwritten;
   }
 
-  /** Whether it holds some of the memory for replies while that is short. */
-  boolean isCrowdingOthers() {
-    return unwritten > 0 && budget.isFull();
-  }
-
   void progressed() {
-    progress++;
+    progressedAt = clock.millis();
   }
 
   void writeContinue() {
@@ -127,6 +131,15 @@ final class ResponseWriter {
     }
   }
 
+  /** Runs when nothing that was written so far is held any longer, be it sent or not. */
+  void whenReleased(Runnable action) {
+    if (unwritten == 0) {
+      action.run();
+    } else {
+      channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(done -> action.run());
+    }
+  }
+
   void close() {
     channel.close();
   }
@@ -140,32 +153,37 @@ final class ResponseWriter {
     if (written.isDone()) {
       return;
     }
+    if (unwritten == 0) {
+      progressed();
+    }
     long cost = (long) size + COST_OF_A_WRITE;
+    long small = size <= ChunkedJson.CHUNK ? cost : 0;
     budget.take(cost);
     unwritten += cost;
+    unwrittenSmall += small;
     written.addListener(
         done -> {
           budget.release(cost);
           unwritten -= cost;
+          unwrittenSmall -= small;
           progressed();
         });
-    if (!watching) {
+    if (unwrittenSmall > 2 * ChunkedJson.CHUNK && budget.isNearlyExhausted()) {
+      channel.close();
+    } else if (!watching) {
       watch();
     }
   }
 
   private void watch() {
-    watching = true;
-    long before = progress;
-    clock.schedule(
-        STALL_MILLIS,
-        () -> {
-          watching = false;
-          if (unwritten > 0 && progress == before) {
-            channel.close();
-          } else if (unwritten > 0) {
-            watch();
-          }
-        });
+    watching = unwritten > 0;
+    if (!watching) {
+      return;
+    } else if (clock.millis() - progressedAt
+        >= (budget.isFull() ? STALL_IN_NEED_MILLIS : STALL_MILLIS)) {
+      channel.close();
+    } else {
+      clock.schedule(LOOK_MILLIS, this::watch);
+    }
   }
 }

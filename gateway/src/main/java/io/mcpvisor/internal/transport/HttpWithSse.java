@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.mcpvisor.internal.dispatch.Client;
 import io.mcpvisor.internal.dispatch.Dispatcher;
 import io.mcpvisor.internal.dispatch.Holder;
-import io.mcpvisor.internal.dispatch.Outlet;
 import io.mcpvisor.internal.dispatch.Responder;
 import io.mcpvisor.internal.dispatch.Session;
 import io.mcpvisor.internal.http.Exchange;
@@ -84,7 +83,7 @@ public final class HttpWithSse {
   }
 
   private final class Channel {
-    final Outlet stream;
+    final StandingStream stream;
     final Holder holder;
     final View view;
     final @Nullable String workspace;
@@ -117,11 +116,11 @@ public final class HttpWithSse {
 
   /** Answers the requests of one POST on the stream, and then frees their memory. */
   private static final class StreamResponder implements Responder {
-    private final Outlet stream;
+    private final StandingStream stream;
     private final Runnable free;
     private int open;
 
-    StreamResponder(Outlet stream, int requests, Runnable free) {
+    StreamResponder(StandingStream stream, int requests, Runnable free) {
       this.stream = stream;
       this.open = requests;
       this.free = free;
@@ -145,7 +144,7 @@ public final class HttpWithSse {
     @Override
     public void drop(Json id) {
       if (--open == 0) {
-        free.run();
+        stream.exchange().whenReleased(free);
       }
     }
 
