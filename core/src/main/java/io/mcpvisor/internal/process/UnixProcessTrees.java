@@ -98,7 +98,7 @@ final class UnixProcessTrees implements ProcessTrees {
   private void survey() {
     Map<Long, Tree> owners = new HashMap<>();
     for (Tree tree : trees.values()) {
-      tree.members.values().removeIf(member -> !member.isAlive());
+      tree.members.values().removeIf(tree::hasEnded);
       tree.members.keySet().forEach(pid -> owners.put(pid, tree));
     }
     try {
@@ -190,6 +190,14 @@ final class UnixProcessTrees implements ProcessTrees {
         }
         brief();
       }
+    }
+
+    /** Of our own child we know it without asking the system. */
+    boolean hasEnded(ProcessHandle member) {
+      if (root != null && member.equals(root.toHandle())) {
+        return !root.isAlive();
+      }
+      return !member.isAlive();
     }
 
     boolean claims(Row row) {

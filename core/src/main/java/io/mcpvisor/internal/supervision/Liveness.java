@@ -111,7 +111,9 @@ final class Liveness {
     } else if (wasSuspended()) {
       misses = 0;
       probe();
-    } else if (heardSinceProbe && now < quietUntil) {
+    } else if (heardSinceProbe && now < quietUntil - interval() / 100) {
+      // A probe goes that little early, or the moment that its answer took would cost a second
+      // alarm.
       checkAt(quietUntil);
     } else if (!heardSinceProbe && now < answerDue) {
       checkAt(Math.min(answerDue, now + interval()));
