@@ -7,6 +7,7 @@ import io.mcpvisor.internal.json.JavaValues;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.protocol.Task;
 import io.mcpvisor.internal.routing.ToolNamer;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -524,6 +525,9 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
         new ToolNamer(server, handles.all().stream().map(handle -> handle.name).toList());
     Map<String, ToolDefinition> byFunction = new LinkedHashMap<>();
     for (Json tool : tools) {
+      if (Task.isRequiredBy(tool)) {
+        continue; // This API has no tasks, so every call would fail.
+      }
       String function = names.exposed(tool.get("name").text(), byFunction::containsKey);
       byFunction.put(function, new ToolDefinition(server, function, tool));
     }

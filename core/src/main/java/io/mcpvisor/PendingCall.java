@@ -9,6 +9,7 @@ import io.mcpvisor.internal.json.JavaValues;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.text.Text;
 import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -97,6 +98,12 @@ final class PendingCall<T> implements CallListener {
   }
 
   private Message answer(Message request) {
+    if (!request.is("sampling/createMessage") && !request.is("elicitation/create")) {
+      return Message.error(
+          request.id(),
+          ErrorCode.METHOD_NOT_FOUND,
+          "Method not found: " + Text.quoted(request.method()));
+    }
     String capability = request.method().substring(0, request.method().indexOf('/'));
     try {
       Map<String, ?> answer =

@@ -84,6 +84,9 @@ final class ServerHandle implements SupervisorListener {
             sharedBy,
             Catalog.UNKNOWN,
             this);
+    server()
+        .noteClient(
+            false); // The library's handlers take requests, as a client before 2026-07-28 does.
     if (workspace != null) {
       server().setRoots(Roots.of(scope == Scope.WORKSPACE ? List.of(workspace) : roots));
     }

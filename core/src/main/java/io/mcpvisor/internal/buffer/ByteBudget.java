@@ -3,6 +3,7 @@ package io.mcpvisor.internal.buffer;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,9 @@ public final class ByteBudget {
 
   private static final int SMALL_MESSAGE = 64 << 10;
   private static final int USUAL_LIST = 1 << 20;
+
+  /** The memory that a queued task takes, not counting its message. */
+  private static final int QUEUED_BYTES = 512;
 
   private final long capacity;
   private final AtomicLong used = new AtomicLong();
@@ -53,6 +57,24 @@ public final class ByteBudget {
 
   void endOverdraft(Object message) {
     overdrawer.compareAndSet(message, null);
+  }
+
+  /**
+   * Queues a task that holds a notification of this size, or drops it if a flood has filled the
+   * budget.
+   */
+  public void offer(Executor executor, long size, Runnable task) {
+    long bytes = size + QUEUED_BYTES;
+    if (tryTakeWithin(bytes, capacity)) {
+      executor.execute(
+          () -> {
+            try {
+              task.run();
+            } finally {
+              release(bytes);
+            }
+          });
+    }
   }
 
   /** Charges bytes that are already in memory, whether or not there is room. */

@@ -19,6 +19,9 @@ final class Call {
   final CallListener listener;
   final List<SendCheck> checks;
 
+  /** Whether the caller is told of a task. Any other caller just waits for the task's result. */
+  final boolean callerTakesTask;
+
   /** How long the server may take, in milliseconds. */
   final long timeout;
 
@@ -59,6 +62,12 @@ final class Call {
   /** Why the first attempt was interrupted. Null unless a replay is yet to be answered. */
   @Nullable FailureCause interruption;
 
+  /** The highest progress that the caller has been told. */
+  double progress = Double.NEGATIVE_INFINITY;
+
+  /** Null unless the server runs the call as a task. */
+  @Nullable TaskFollower task;
+
   Call(CallRequest call, CallListener listener, Settings settings) {
     Duration own = call.timeout();
     long maxWait = settings.millis(Setting.WAIT_TIMEOUT);
@@ -66,12 +75,13 @@ final class Call {
     this.waitTimeout = own == null ? maxWait : Math.min(timeout, maxWait);
     this.request = call.message();
     this.caller = call.caller();
+    this.callerTakesTask = caller.takesTaskFor(request);
     this.checks = call.checks();
     this.listener = listener;
   }
 
   boolean hasRunBefore() {
-    return replayed || roundTrips > 0;
+    return replayed || roundTrips > 0 || task != null;
   }
 
   boolean isPaused() {
@@ -79,7 +89,7 @@ final class Call {
   }
 
   boolean isSentAs(long id) {
-    return sent != null && sent.id == id;
+    return sent != null && (sent.id == id || (task != null && task.hasRequest(id)));
   }
 
   /** Returns until when this call explains the server's silence. */
@@ -89,7 +99,10 @@ final class Call {
     }
     long until = isPaused() ? Long.MAX_VALUE : deadline;
     // A server that answered a probe during the call is not blocked by it, so it gets less time.
-    return silence.lastAnsweredProbe() > sent.id ? Math.min(until, silence.since() + grace) : until;
+    // So does one that runs a task, which it must answer for while it works.
+    return task != null || silence.lastAnsweredProbe() > sent.id
+        ? Math.min(until, silence.since() + grace)
+        : until;
   }
 
   boolean isWaiting() {

@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.call;
 
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.Task;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -11,7 +12,9 @@ public interface CallListener {
   /** Reports the server that the request is for, and that server's name for the tool. */
   default void routed(String server, String tool) {}
 
-  /** Passes on progress, with the caller's own token, or a log message that the call caused. */
+  /**
+   * Passes on progress, with the caller's own token, or another notification that the call caused.
+   */
   default void notified(Message notification) {}
 
   /**
@@ -20,6 +23,12 @@ public interface CallListener {
    * @param answer takes the reply, with any id; it is cancelled if the server no longer wants one
    */
   default void asked(Message request, CompletableFuture<Message> answer) {}
+
+  /** Reports that the server runs the call as a task. The outcome is that of the whole task. */
+  default void taskStarted(Task task, TaskHandle handle) {}
+
+  /** Reports the state of the call's task. The outcome follows a terminal state. */
+  default void taskChanged(Task task) {}
 
   /** Reports that a process received the call, and will give no result for it. */
   default void interrupted(Generation generation) {}

@@ -15,14 +15,13 @@ import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Units;
 import io.mcpvisor.internal.transport.FailureCause;
-import io.mcpvisor.internal.transport.RequestFailure;
-import io.mcpvisor.internal.transport.RequestFailure.FailureKind;
 import io.mcpvisor.internal.transport.Transport;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,11 +31,12 @@ import org.jspecify.annotations.Nullable;
  * <i>runs</i> while the server has it, or is <i>between rounds</i> while its caller is asked for
  * input. A call that provably never reached the server is <i>resent</i>, which is always safe. A
  * call that the server may have acted on is <i>replayed</i> at most once, and only if {@link
- * ReplayCheck} allows it. Otherwise it fails, and says that it may have run.
+ * ReplayCheck} allows it. Otherwise it fails, and says that it may have run. A call that the server
+ * runs as a task stays open until that task ends; see {@link TaskFollower}.
  *
  * <p>{@link #send} passes a call to the connection, which gives it an id and the form of the
- * server's revision, and hands it to {@link Transport#send}. Only {@link #call} may be used from
- * outside the serial executor.
+ * server's revision, and hands it to {@link Transport#send}. An {@link Attempt} takes the reply.
+ * Only {@link #call} may be used from outside the serial executor.
  */
 public final class CallTable {
   /** What the table needs from the supervisor. */
@@ -51,14 +51,13 @@ public final class CallTable {
 
   final CallerQuestions questions;
 
-  private final CatalogCache catalogCache;
-  private final int maxResends;
+  final CatalogCache catalogCache;
+  final CancelledCallTracker cancelledCalls;
   private final Clock clock;
   private final ServerContext context;
   private final Listener listener;
   private final SerialExecutor serial;
   private final ResettableTimer expiry;
-  private final CancelledCallTracker cancelledCalls;
 
   /** The open calls, oldest first. */
   private final Set<Call> open = new LinkedHashSet<>();
@@ -69,6 +68,9 @@ public final class CallTable {
   /** Whether new calls wait although the server is ready, so that it can be recycled. */
   private boolean paused;
 
+  /** Whether the current process has had a call, and so may have state that a caller relies on. */
+  private boolean processUsed;
+
   private Generation generation;
   private long retryNotBefore;
   private long lastEndedAt;
@@ -76,9 +78,6 @@ public final class CallTable {
   public CallTable(ServerContext context, CatalogCache catalogCache, Listener listener) {
     this.catalogCache = catalogCache;
     this.questions = new CallerQuestions(context, this::setDeadline);
-    // A local process may well die twice before it reads. A remote server's second refusal is
-    // final.
-    this.maxResends = context.server().isRemote() ? 1 : 3;
     this.clock = context.clock();
     this.context = context;
     this.serial = context.serial();
@@ -145,8 +144,14 @@ public final class CallTable {
   }
 
   /** Begins a new generation, because a process that had been ready is gone with its state. */
-  public void processReplaced() {
+  public void processReplaced(FailureCause cause) {
     generation = generation.next(clock.now());
+    processUsed = false;
+    tasks().forEach(task -> task.connectionClosed(cause));
+  }
+
+  public boolean isProcessUsed() {
+    return processUsed;
   }
 
   /** Returns when the last call ended, or the current time if a call is open. */
@@ -162,9 +167,12 @@ public final class CallTable {
     return open.stream().anyMatch(Call::isWaiting);
   }
 
-  /** Returns when the oldest running call was sent, or nothing if none runs. */
+  /** Returns when the oldest request was sent that awaits its reply, or nothing if none does. */
   public OptionalLong runningSince() {
-    return open.stream().filter(call -> call.sent != null).mapToLong(call -> call.sentAt).min();
+    return open.stream()
+        .filter(call -> call.sent != null && call.task == null)
+        .mapToLong(call -> call.sentAt)
+        .min();
   }
 
   public void failWaiting(FailureCause cause) {
@@ -216,11 +224,15 @@ public final class CallTable {
     return open.stream().filter(call -> call.sent != null).toList();
   }
 
+  List<TaskFollower> tasks() {
+    return open.stream().flatMap(call -> Stream.ofNullable(call.task)).toList();
+  }
+
   boolean isRunning(Call call) {
     return call.sent != null && open.contains(call);
   }
 
-  private void submit(Call call) {
+  void submit(Call call) {
     call.sent = null;
     long retryAfterLeft = retryNotBefore - clock.millis();
     if (retryAfterLeft > call.waitTimeout) {
@@ -232,7 +244,7 @@ public final class CallTable {
               "it has asked to be left alone for another "
                   + Units.duration(Duration.ofMillis(retryAfterLeft))
                   + " (Retry-After)"));
-    } else if (connection != null && (!paused || call.roundTrips > 0)) {
+    } else if (connection != null && (!paused || call.roundTrips > 0 || call.task != null)) {
       send(call, connection);
     } else {
       setDeadline(call, clock.millis() + call.waitTimeout);
@@ -258,6 +270,11 @@ public final class CallTable {
 
   private void send(Call call, InitializedConnection to) {
     serial.assertInside();
+    processUsed |= !call.request.is("ping");
+    if (call.task != null) {
+      call.task.resume(to);
+      return;
+    }
     // A definition from an earlier process says nothing about the process that runs now.
     Json tool = catalogCache.currentTool(call.request.params().get("name").text());
     if (endIfDenied(call)) {
@@ -273,45 +290,7 @@ public final class CallTable {
         call.sentAt
             + call.timeout * Math.min(context.settings().get(Setting.MAX_TIMEOUT_FACTOR), 1 << 20);
     setDeadline(call, call.sentAt + call.timeout);
-    call.sent =
-        to.forward(
-            call.request,
-            call.caller,
-            new JsonRpcConnection.ReplyHandler() {
-              @Override
-              public void replied(Message reply) {
-                CallTable.this.replied(call, reply);
-              }
-
-              @Override
-              public void lost(RequestFailure failure) {
-                CallTable.this.lost(call, failure);
-              }
-
-              @Override
-              public void progressed(Message progress) {
-                long now = call.isPaused() ? call.pausedAt : clock.millis();
-                call.deadline = Math.min(now + call.timeout, call.finalDeadline);
-                call.listener.notified(progress);
-              }
-            });
-  }
-
-  private void replied(Call call, Message reply) {
-    call.sent = null;
-    call.interruption = null;
-    catalogCache.noteRefusal(call.request.method(), reply);
-    reply
-        .error()
-        .get("data")
-        .get("elicitations")
-        .items()
-        .forEach(elicitation -> questions.urlElicitations.note(call, elicitation));
-    if (reply.needsInput() && !call.caller.takesRoundTrips()) {
-      InputRequiredResolver.resolve(this, serial, call, reply.result());
-    } else {
-      end(call, new Outcome.Answered(reply, call.generation, false));
-    }
+    call.sent = to.forward(call.request, tool, call.caller, new Attempt(this, context, call, to));
   }
 
   /** Sends a call again with the input that the server asked for, unless it has ended. */
@@ -322,37 +301,11 @@ public final class CallTable {
     }
   }
 
-  private void lost(Call call, RequestFailure failure) {
-    FailureKind kind = failure.kind();
-    if (kind == FailureKind.INTERRUPTED && requireNonNull(call.sent).isOnOpenConnection()) {
-      // Only the call's stream is gone, so the server may still be working on it.
-      cancelledCalls.add(call, call.sent, clock.millis());
-    }
-    call.sent = null;
-    CallerQuestions.withdraw(call);
-    if (kind == FailureKind.INTERRUPTED || kind == FailureKind.UNUSABLE_REPLY) {
-      call.listener.interrupted(requireNonNull(call.generation));
-    }
-    if (kind == FailureKind.UNDELIVERED && call.resends++ < maxResends) {
-      submit(call);
-    } else if (kind == FailureKind.UNDELIVERED || kind == FailureKind.REFUSED) {
-      fail(call, Reason.UNAVAILABLE, false, failure.cause());
-    } else if (kind == FailureKind.UNUSABLE_REPLY) {
-      fail(call, Reason.UNUSABLE_REPLY, true, failure.cause());
-    } else if (!call.replayed && mayReplay(call, call.toolWhenSent)) {
-      call.replayed = true;
-      call.interruption = failure.cause();
-      submit(call);
-    } else {
-      fail(call, Reason.DIED, true, failure.cause());
-    }
-  }
-
-  private boolean mayReplay(Call call, Json tool) {
+  boolean mayReplay(Call call, Json tool) {
     return ReplayCheck.allows(context.settings().get(Setting.REPLAY), call.request, tool);
   }
 
-  private void setDeadline(Call call, long millis) {
+  void setDeadline(Call call, long millis) {
     call.deadline = millis;
     expiry.scheduleBy(millis);
   }
@@ -380,6 +333,10 @@ public final class CallTable {
 
   /** Cancels a call at the server, and returns whether the server may have received it. */
   private boolean abandon(Call call, String reason, long busyUntil) {
+    if (call.task != null) {
+      call.task.cancel();
+      return true;
+    }
     JsonRpcConnection.SentRequest sent = call.sent;
     boolean delivered = sent != null && sent.cancel(reason);
     if (sent != null && delivered && sent.isOnOpenConnection()) {
@@ -403,6 +360,9 @@ public final class CallTable {
       lastEndedAt = clock.millis();
       CallerQuestions.withdraw(call);
       call.listener.ended(outcome);
+      if (call.task != null) {
+        call.task.stop();
+      }
       listener.callEnded(call.request, outcome);
     }
   }

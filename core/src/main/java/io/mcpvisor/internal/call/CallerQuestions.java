@@ -43,6 +43,16 @@ final class CallerQuestions {
     return answer;
   }
 
+  /** Remembers the URL elicitations that an error asks for. */
+  void noteUrlElicitations(Call call, Message reply) {
+    reply
+        .error()
+        .get("data")
+        .get("elicitations")
+        .items()
+        .forEach(elicitation -> urlElicitations.note(call, elicitation));
+  }
+
   void pauseUntil(Call call, CompletableFuture<Message> answer) {
     if (!call.isPaused()) {
       call.pausedAt = context.clock().millis();

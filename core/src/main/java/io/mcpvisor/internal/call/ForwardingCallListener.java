@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.call;
 
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.Task;
 import java.util.concurrent.CompletableFuture;
 
 /** Passes every event to another listener. An interceptor overrides the events that it needs. */
@@ -24,6 +25,16 @@ public abstract class ForwardingCallListener implements CallListener {
   @Override
   public void asked(Message request, CompletableFuture<Message> answer) {
     delegate.asked(request, answer);
+  }
+
+  @Override
+  public void taskStarted(Task task, TaskHandle handle) {
+    delegate.taskStarted(task, handle);
+  }
+
+  @Override
+  public void taskChanged(Task task) {
+    delegate.taskChanged(task);
   }
 
   @Override

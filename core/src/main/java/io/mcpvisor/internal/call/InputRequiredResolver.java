@@ -39,12 +39,20 @@ final class InputRequiredResolver {
         .thenRun(() -> serial.execute(() -> finish(calls, call, result, answers)));
   }
 
-  private static Message asRequest(String key, Json input) {
+  static Message asRequest(String key, Json input) {
     Message request =
         Message.of(input.get("method").text(), input.get("params")).withId(Json.of(key));
     // 2025-11-25 wants an id on an elicitation by URL, which 2026-07-28 has dropped.
     boolean byUrl = request.params().get("mode").text().equals("url");
     return byUrl ? request.withParam("elicitationId", key) : request;
+  }
+
+  /** The revision has no way to hand the server an error, so the call ends with it. */
+  static Outcome unanswered(Message error) {
+    String text =
+        "The server needs input that the client did not give: "
+            + error.error().get("message").text();
+    return new Outcome.Answered(Message.error(Json.NULL, ErrorCode.INTERNAL_ERROR, text));
   }
 
   private static void finish(
@@ -54,12 +62,7 @@ final class InputRequiredResolver {
     for (Map.Entry<String, CompletableFuture<Message>> entry : answers.entrySet()) {
       Message answer = entry.getValue().join();
       if (answer.isError()) {
-        // The revision has no way to hand the server an error, so the call ends with it.
-        String text =
-            "The server needs input that the client did not give: "
-                + answer.error().get("message").text();
-        calls.end(
-            call, new Outcome.Answered(Message.error(Json.NULL, ErrorCode.INTERNAL_ERROR, text)));
+        calls.end(call, unanswered(answer));
         return;
       }
       responses = responses.with(entry.getKey(), answer.result());

@@ -1,19 +1,23 @@
 package io.mcpvisor.internal.call;
 
+import io.mcpvisor.internal.client.ClientCapabilities;
 import io.mcpvisor.internal.client.ExclusiveClient;
+import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.client.JsonRpcConnection;
 import io.mcpvisor.internal.client.ServerContext;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.Task;
 import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.text.Text;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Answers one process's requests, or passes each to the caller whose call caused it. */
+/** Passes one process's requests and notifications to the client whose call caused them. */
 public final class ServerRequestRouter {
   private final ServerContext context;
   private final JsonRpcConnection connection;
@@ -26,8 +30,8 @@ public final class ServerRequestRouter {
     this.calls = calls;
   }
 
-  /** Routes a request. A {@code direct} client has the server to itself, and gets every request. */
-  public void route(Message request, long relatedRequest, @Nullable ExclusiveClient direct) {
+  /** Routes a request. {@code server} is null until the handshake is done. */
+  public void route(Message request, long relatedRequest, @Nullable HandshakeResult server) {
     Message own = context.clientCapabilities().answer(request);
     if (own != null) {
       connection.send(own);
@@ -38,13 +42,55 @@ public final class ServerRequestRouter {
           "Open requests are at the limit of "
               + context.settings().describe(Setting.MAX_CALLS)
               + ".");
-    } else if (open.containsKey(request.id())) {
-      return;
-    } else if (direct != null) {
-      passOn(request, direct);
-    } else {
-      passOn(request, calls.candidatesFor(relatedRequest));
+    } else if (!open.containsKey(request.id())) {
+      ExclusiveClient exclusive = context.clientCapabilities().exclusiveClient();
+      TaskFollower task = taskNamedBy(request.meta().get(Task.RELATED));
+      List<Call> candidates =
+          task != null ? List.of(task.call) : calls.candidatesFor(relatedRequest);
+      if (exclusive != null && task == null && skipsCalls(candidates, server)) {
+        passOn(request, exclusive);
+      } else {
+        passOn(request, candidates);
+      }
     }
+  }
+
+  /**
+   * Passes on a notification that neither the catalog nor a subscription handles. Returns whether a
+   * client got it.
+   */
+  public boolean notifyClient(
+      Message notification, long relatedRequest, @Nullable HandshakeResult server) {
+    boolean isStatus =
+        notification.is(Task.OLD_NOTIFICATION) || notification.is(Task.NEW_NOTIFICATION);
+    TaskFollower task =
+        taskNamedBy(isStatus ? notification.params() : notification.meta().get(Task.RELATED));
+    if (isStatus && task != null) {
+      task.notified(notification.params());
+      return true;
+    }
+    List<Call> candidates = task != null ? List.of(task.call) : calls.candidatesFor(relatedRequest);
+    ClientCapabilities capabilities = context.clientCapabilities();
+    ExclusiveClient exclusive = capabilities.exclusiveClient();
+    boolean isLog = notification.is("notifications/message");
+    if (exclusive != null
+        && task == null
+        && !candidates.isEmpty()
+        && skipsCalls(candidates, server)) {
+      exclusive.notified(notification);
+      return true;
+    }
+    // A status may come before the reply that names its task. That reply has the state too.
+    CallListener listener = isStatus ? null : listenerOf(notification, candidates);
+    if (listener != null) {
+      listener.notified(notification);
+    } else if (exclusive != null
+        && (capabilities.exclusiveClientTakesRequests() || !(isLog || isStatus))) {
+      exclusive.notified(notification);
+    } else {
+      return isStatus;
+    }
+    return true;
   }
 
   /** Cancels a request to which the server no longer wants an answer. */
@@ -75,7 +121,19 @@ public final class ServerRequestRouter {
 
   /** Asks the caller of the latest candidate. */
   private void passOn(Message request, List<Call> candidates) {
-    if (candidates.isEmpty()) {
+    if (candidates.isEmpty()
+        && !request.is("sampling/createMessage")
+        && !request.is("elicitation/create")) {
+      context.warnOnce(
+          "its request "
+              + Text.quoted(connection.explain(request.method()).summary())
+              + " was refused, because it belongs to no one client's call");
+      refuse(
+          request,
+          ErrorCode.METHOD_NOT_FOUND,
+          "Method not found: " + Text.quoted(request.method()));
+      return;
+    } else if (candidates.isEmpty()) {
       refuse(
           request,
           ErrorCode.INTERNAL_ERROR,
@@ -112,19 +170,30 @@ public final class ServerRequestRouter {
     }
   }
 
-  /** Passes on a log message or the end of a URL elicitation. Returns whether a caller got it. */
-  public boolean notifyCaller(Message notification, long relatedRequest) {
-    List<Call> candidates = calls.candidatesFor(relatedRequest);
-    Call call = candidates.isEmpty() ? null : candidates.get(candidates.size() - 1);
-    CallListener listener =
-        notification.is("notifications/message")
-            ? (call == null || call.caller.logLevel() == null ? null : call.listener)
-            : calls.questions.urlElicitations.end(
-                notification.params().get("elicitationId").text());
-    if (listener != null) {
-      listener.notified(notification);
+  /** Returns whether a message goes to the exclusive client as such, and not as part of a call. */
+  private boolean skipsCalls(List<Call> candidates, @Nullable HandshakeResult server) {
+    ClientCapabilities capabilities = context.clientCapabilities();
+    return capabilities.exclusiveClientTakesRequests()
+        && (candidates.isEmpty() || capabilities.isTransparent(server));
+  }
+
+  private @Nullable CallListener listenerOf(Message notification, List<Call> candidates) {
+    if (notification.is("notifications/elicitation/complete")) {
+      return calls.questions.urlElicitations.end(notification.params().get("elicitationId").text());
+    } else if (candidates.isEmpty()) {
+      return null;
     }
-    return listener != null;
+    Call call = candidates.get(candidates.size() - 1);
+    return notification.is("notifications/message") && call.caller.logLevel() == null
+        ? null
+        : call.listener;
+  }
+
+  private @Nullable TaskFollower taskNamedBy(Json holder) {
+    String id = holder.get("taskId").text();
+    return id.isEmpty()
+        ? null
+        : calls.tasks().stream().filter(task -> task.id().equals(id)).findFirst().orElse(null);
   }
 
   private void refuse(Message request, int code, String why) {

@@ -61,6 +61,23 @@ public interface Upstream {
   /** Sets the lowest log level that the requester wants, also after restarts. Null withdraws it. */
   void setLogLevel(Object requester, @Nullable String level);
 
-  /** Returns whether one client has the server to itself, with no translation between the two. */
+  /** Passes on a client's notification, if the server is running. */
+  void sendNotification(Message notification);
+
+  /**
+   * Notes the era of a client that is about to use the server. A process that no call has used is
+   * replaced if the server may speak an era that suits its clients better.
+   */
+  void noteClient(boolean stateless);
+
+  /** Returns whether a start is under way after which the catalog may be that of the other era. */
+  boolean isChangingEra();
+
+  /**
+   * Returns whether one client has the server to itself, which was told that client's capabilities.
+   */
+  boolean isExclusive();
+
+  /** Returns whether the exclusive client is on stdio, with no translation between the two. */
   boolean isTransparent();
 }

@@ -53,6 +53,11 @@ public record Catalog(
     return new Catalog(handshakeResult, Collections.unmodifiableMap(changed));
   }
 
+  /** Returns the {@link HandshakeResult#client} that this catalog was made for, or missing. */
+  public Json client() {
+    return handshakeResult == null ? Json.MISSING : handshakeResult.client();
+  }
+
   /**
    * Returns the part that is the same for every process of a server. Resources may differ from one
    * process to another.
@@ -86,7 +91,7 @@ public record Catalog(
         for (Json saved : json.get(kind.field()).items()) {
           Json entry = ListEntryValidator.repair(kind, saved);
           if (ListEntryValidator.problem(kind, entry) == null) {
-            entries.put(entry.get(kind.key()).text(), entry);
+            entries.put(entry.get(kind.key()).text(), StrictClients.fit(kind, entry, part -> {}));
           }
         }
         catalog = catalog.with(kind, entries);

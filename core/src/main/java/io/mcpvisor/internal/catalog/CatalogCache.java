@@ -20,8 +20,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a server's catalog across its processes, and reports only real changes. The <i>whole</i>
- * catalog is what the server offers. The <i>shown</i> catalog is what clients see after the {@link
+ * Keeps a server's catalog across its processes, and reports real changes. The <i>whole</i> catalog
+ * is what the server offers. The <i>shown</i> catalog is what clients see after the {@link
  * ToolFilter}.
  */
 public final class CatalogCache implements ListFetcher.Listener, Subscriptions.Listener {
@@ -32,6 +32,11 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   private final Set<ListKind> refused = EnumSet.noneOf(ListKind.class);
   private final Map<ListKind, CompletableFuture<Void>> firstReadings =
       new EnumMap<>(ListKind.class);
+
+  /** The lists whose change the server has announced in a subscription, and that are being read. */
+  private final Set<ListKind> announced = EnumSet.noneOf(ListKind.class);
+
+  private boolean notifiesBySubscription;
   private Runnable onToolsRead = () -> {};
   private Map<String, Json> currentTools = Map.of();
   private volatile Catalog catalog;
@@ -67,6 +72,7 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   /** Reads every list that a new process offers. */
   public void attach(InitializedConnection connection, Runnable onToolsRead) {
     this.onToolsRead = onToolsRead;
+    this.notifiesBySubscription = connection.notifiesBySubscription();
     setHandshakeResult(connection.handshakeResult().withAssumedCapabilities());
     for (ListKind kind : ListKind.ALL) {
       if (catalog.offers(kind.capability())) {
@@ -90,6 +96,7 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
     fetchers.values().forEach(ListFetcher::stop);
     fetchers.clear();
     refused.clear();
+    announced.clear();
   }
 
   /** Reads a list again if the notification says that it has changed. */
@@ -97,6 +104,9 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
     fetchers.forEach(
         (kind, fetcher) -> {
           if (notification.is(kind.changeNotification())) {
+            if (notifiesBySubscription) {
+              announced.add(kind);
+            }
             fetcher.invalidate();
           }
         });
@@ -194,9 +204,14 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   private void read(ListKind kind, Map<String, Json> entries) {
     // Map equality ignores order, so a list that is only reordered has not changed.
     boolean differs = !entries.equals(catalog.entries(kind));
+    boolean wasAnnounced = announced.remove(kind);
     if (differs || !catalog.knows(kind)) {
       catalog = catalog.with(kind, entries);
       publish();
+    } else if (wasAnnounced) {
+      onChange.accept(
+          Set.of(
+              kind)); // Older servers announce without cause, but a subscriber has asked for this.
     }
     Optional.ofNullable(firstReadings.remove(kind)).ifPresent(reading -> reading.complete(null));
     if (kind == ListKind.TOOLS) {

@@ -59,7 +59,9 @@ public final class ListEntryValidator {
                           "theme",
                           oneOf("light", "dark"))))));
   private static final Shape SCHEMA =
-      object(Set.of(), Map.of("properties", PROPERTIES, "required", listOf(STRING)));
+      object(
+          Set.of(),
+          Map.of("$schema", STRING, "properties", PROPERTIES, "required", listOf(STRING)));
   private static final Shape TOOL =
       object(
           Set.of("inputSchema"),
@@ -158,7 +160,9 @@ public final class ListEntryValidator {
             Set.of(kind.key()),
             Map.of(kind.key(), is("a string with text", v -> !v.text().isEmpty())));
     String problem = both(keyed, both(NAMED, own)).problem(entry);
-    return problem == null ? null : problem.startsWith(".") ? problem.substring(1) : "it" + problem;
+    return problem == null
+        ? StrictClients.problem(entry)
+        : problem.startsWith(".") ? problem.substring(1) : "it" + problem;
   }
 
   private static Json repairInputSchema(Json schema) {

@@ -216,31 +216,39 @@ final class ListFetcher {
         String key = entry.get(kind.key()).text();
         String problem = problemOf(entry);
         if (problem != null) {
-          warnOnce(
-              "skipped "
-                  + (key.isEmpty()
-                      ? "an entry"
-                      : Text.quoted(initialized.connection().explain(key).summary()))
-                  + " of its "
-                  + kind.field()
-                  + ": "
-                  + problem);
+          warnOnce("skipped " + describe(key) + ": " + problem);
         } else if (entries.size() >= context.settings().get(Setting.MAX_TOOLS)) {
           return Setting.MAX_TOOLS;
         } else {
-          entries.putIfAbsent(key, entry);
+          entries.putIfAbsent(
+              key,
+              StrictClients.fit(
+                  kind,
+                  entry,
+                  part ->
+                      warnOnce(
+                          "listed "
+                              + describe(key)
+                              + " without "
+                              + part
+                              + ". Some clients would refuse the whole list")));
         }
       }
       return null;
+    }
+
+    private String describe(String key) {
+      return (key.isEmpty()
+              ? "an entry"
+              : Text.quoted(initialized.connection().explain(key).summary()))
+          + " of its "
+          + kind.field();
     }
 
     private @Nullable String problemOf(Json entry) {
       String problem = ListEntryValidator.problem(kind, entry);
       if (problem != null || kind != ListKind.TOOLS) {
         return problem;
-      } else if (entry.get("execution").get("taskSupport").text().equals("required")
-          && context.clientCapabilities().directClient(initialized.handshakeResult()) == null) {
-        return "it runs only as a task, and mcpvisor does not pass tasks on";
       }
       return context.server().isRemote() && initialized.mirrorsArgumentsInHeaders()
           ? new HeaderParams(entry).problem()

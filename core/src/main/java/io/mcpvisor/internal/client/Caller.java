@@ -2,6 +2,7 @@ package io.mcpvisor.internal.client;
 
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.Task;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,20 @@ public record Caller(
     Json capabilities,
     @Nullable String logLevel,
     boolean takesRoundTrips) {
+
+  /**
+   * Returns whether the client takes a task in place of any tool's result, as the extension lets
+   * it.
+   */
+  public boolean takesUnaskedTasks() {
+    return takesRoundTrips && Task.isExtensionIn(capabilities);
+  }
+
+  /** Returns whether the client expects that this request may be answered with a task. */
+  public boolean takesTaskFor(Message request) {
+    return request.is("tools/call")
+        && (takesRoundTrips ? takesUnaskedTasks() : request.params().has("task"));
+  }
 
   /** Returns the capability that the client lacks to answer a server's request, or null. */
   public @Nullable String lacks(Message request) {
@@ -39,7 +54,8 @@ public record Caller(
               : takesForms ? null : "elicitation";
 
       case "roots/list" -> capabilities.has("roots") ? null : "roots";
-      default -> request.method();
+      // A result can carry only the requests that the protocol defines.
+      default -> takesRoundTrips ? request.method() : null;
     };
   }
 }

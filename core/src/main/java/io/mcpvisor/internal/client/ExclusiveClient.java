@@ -1,8 +1,6 @@
 package io.mcpvisor.internal.client;
 
-import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
-import io.mcpvisor.internal.protocol.Revision;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -10,12 +8,13 @@ import java.util.concurrent.CompletableFuture;
  * capabilities. Its methods must not block.
  */
 public interface ExclusiveClient {
-  Revision revision();
+  ClientOffer offer();
 
-  Json capabilities();
-
-  /** Returns the client's {@code clientInfo}. */
-  Json info();
+  /**
+   * Returns whether the client would have started the server itself, as it does with {@code wrap}.
+   * Such a client has one stream for all messages, and gives the server its roots unchecked.
+   */
+  boolean isOnStdio();
 
   /** Receives the unchanged handshake result of each new process. */
   void handshakeCompleted(HandshakeResult handshakeResult);

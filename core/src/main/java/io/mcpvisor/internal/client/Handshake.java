@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.concurrent.ResettableTimer;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.protocol.Revision;
 import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.transport.RequestFailure;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * <p>If the revision is unknown, the probe is sent first. An old server refuses it, ignores it or
  * exits, so {@code initialize} follows after an error or a short timeout. A new server may only be
  * slow to start. If it refuses {@code initialize}, its late answer to the probe is used.
+ *
+ * <p>{@link RevisionMemory} says which of the two comes first. If a setting pins the revision, the
+ * other is never sent.
  */
 public final class Handshake {
   private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
@@ -29,6 +35,20 @@ public final class Handshake {
    */
   private static final Duration REMOTE_PROBE_TIMEOUT = Duration.ofSeconds(15);
 
+  /** The members of a handshake's result that mcpvisor reads, or that belong to one era. */
+  private static final List<String> KNOWN_MEMBERS =
+      List.of(
+          "protocolVersion",
+          "supportedVersions",
+          "capabilities",
+          "serverInfo",
+          "instructions",
+          "resultType",
+          "ttlMs",
+          "cacheScope");
+
+  private final ServerContext context;
+  private final @Nullable Revision pinned;
   private final Duration timeout;
   private final ClientCapabilities clientCapabilities;
   private final JsonRpcConnection connection;
@@ -40,8 +60,15 @@ public final class Handshake {
   private JsonRpcConnection.@Nullable SentRequest probe;
   private boolean probeRepeated;
   private boolean probeSettled;
-  private @Nullable HandshakeResult discovered;
-  private boolean probedFirst;
+
+  /** The result of the probe; null unless the server is new. */
+  private @Nullable Json discovered;
+
+  private boolean beganWithInitialize;
+
+  /** The first request, if it is of an era that the server is not known to speak. */
+  private JsonRpcConnection.@Nullable SentRequest guess;
+
   private boolean initializeSent;
   private @Nullable String refusal;
   private boolean stopped;
@@ -53,6 +80,8 @@ public final class Handshake {
       Consumer<HandshakeResult> onResult,
       Consumer<String> onRefusal) {
     this.timeout = context.server().isRemote() ? REMOTE_PROBE_TIMEOUT : PROBE_TIMEOUT;
+    this.context = context;
+    this.pinned = memory.pinned();
     this.clientCapabilities = context.clientCapabilities();
     this.connection = connection;
     this.memory = memory;
@@ -64,13 +93,11 @@ public final class Handshake {
   /** Sends the first request that the server's last known revision needs, or else the probe. */
   public void begin() {
     Revision expected = memory.expected();
-    if (expected != null && !expected.isStateless()) {
-      initialize();
-      return;
-    }
-    probedFirst = expected == null;
-    probe();
-    if (probedFirst) {
+    beganWithInitialize = expected != null && !expected.isStateless();
+    boolean isGuess = expected == null || memory.guessesInitialize();
+    JsonRpcConnection.SentRequest first = beganWithInitialize ? initialize() : probe();
+    if (isGuess) {
+      guess = first;
       probeTimer.scheduleIn(timeout);
     }
   }
@@ -81,28 +108,35 @@ public final class Handshake {
   }
 
   /**
-   * Returns whether the probe may have caused a failure, since an old server does not expect it.
+   * Returns whether the first request may have caused a failure, since the server did not expect
+   * it.
    */
-  public boolean mayHaveFailedOnProbe() {
-    return probedFirst && discovered == null && probe != null && !probe.neverArrived();
+  public boolean mayHaveFailedOnGuess() {
+    return guess != null && (beganWithInitialize || discovered == null) && !guess.neverArrived();
   }
 
-  private void probe() {
+  private JsonRpcConnection.SentRequest probe() {
     Message request =
         RequestMeta.add(
-            Message.of("server/discover", Json.MISSING),
+            Message.of("server/discover", Json.MISSING)
+                .withMeta(RequestMeta.CLIENT_INFO, clientCapabilities.info()),
             Revision.LATEST,
             clientCapabilities.capabilities(),
             null);
-    probe = connection.request(request, this::probeAnswered, failure -> probeAnswered(null));
+    probe = connection.request(request, this::probeAnswered, this::probeLost);
+    return probe;
   }
 
-  private void probeAnswered(@Nullable Message reply) {
+  private void probeLost(RequestFailure failure) {
+    probeAnswered(Message.error(Json.NULL, ErrorCode.INTERNAL_ERROR, failure.cause().summary()));
+  }
+
+  private void probeAnswered(Message reply) {
     if (stopped) {
       return;
     }
     probeTimer.clear();
-    Json supported = reply == null ? Json.MISSING : reply.error().get("data").get("supported");
+    Json supported = reply.error().get("data").get("supported");
     if (!probeRepeated && includesLatest(supported)) {
       // The server refuses a revision that it also lists, as a cluster may during an upgrade.
       probeRepeated = true;
@@ -110,35 +144,40 @@ public final class Handshake {
       return;
     }
     probeSettled = true;
-    Json result = reply == null ? Json.MISSING : reply.result();
+    Json result = reply.result();
     if (includesLatest(result.get("supportedVersions"))) {
-      discovered =
-          handshakeResult(
-              Revision.LATEST, result, result.get("_meta").get(RequestMeta.SERVER_INFO));
+      discovered = result;
     }
     if (initializeSent) {
-      if (refusal != null) {
+      // A server answers in order, so one that has left an earlier initialize open ignores it.
+      if (refusal != null || (beganWithInitialize && discovered != null)) {
         conclude();
       }
     } else if (discovered != null) {
       conclude();
+    } else if (pinned != null) {
+      refused(
+          "it refused server/discover: "
+              + (reply.isError() ? reply.errorText() : "it lists other revisions"));
     } else {
       initialize();
     }
   }
 
   private void probeTimedOut() {
-    if (initializeSent) {
-      conclude();
-    } else {
+    if (!initializeSent) {
       initialize();
+    } else if (probe == null) {
+      probe();
+    } else {
+      conclude();
     }
   }
 
-  private void initialize() {
+  private JsonRpcConnection.SentRequest initialize() {
     initializeSent = true;
-    connection.request(
-        Message.of("initialize", clientCapabilities.initializeParams()),
+    return connection.request(
+        Message.of("initialize", clientCapabilities.initializeParams(pinned)),
         this::initializeAnswered,
         failure -> refused(failure.cause().summary()));
   }
@@ -158,7 +197,14 @@ public final class Handshake {
     } else if (!stopped) {
       stop();
       connection.send(Message.of("notifications/initialized", Json.MISSING));
-      succeed(handshakeResult(revision, reply.result(), reply.result().get("serverInfo")));
+      if (pinned != null && revision != pinned) {
+        context.warnOnce(
+            "it speaks "
+                + date
+                + ", although the setting protocolVersion asks for "
+                + pinned.date());
+      }
+      succeed(revision, reply.result(), reply.result().get("serverInfo"));
     }
   }
 
@@ -166,8 +212,9 @@ public final class Handshake {
     if (stopped) {
       return;
     }
-    refusal = why;
-    if (probeSettled) {
+    refusal =
+        pinned == null ? why : why + ". The setting protocolVersion pins it to " + pinned.date();
+    if (probeSettled || pinned != null) {
       conclude();
       return;
     }
@@ -180,28 +227,36 @@ public final class Handshake {
   private void conclude() {
     stop();
     if (discovered != null) {
-      succeed(discovered);
+      succeed(Revision.LATEST, discovered, discovered.get("_meta").get(RequestMeta.SERVER_INFO));
     } else {
-      memory.set(null);
+      memory.forget();
       onRefusal.accept(requireNonNull(refusal));
     }
   }
 
-  private void succeed(HandshakeResult result) {
-    memory.set(result.revision());
-    onResult.accept(result);
+  private void succeed(Revision revision, Json result, Json serverInfo) {
+    Json capabilities = result.get("capabilities");
+    onResult.accept(
+        new HandshakeResult(
+            revision,
+            capabilities.isObject() ? capabilities : Json.EMPTY_OBJECT,
+            serverInfo,
+            result.get("instructions").text(),
+            otherMembers(result),
+            memory.spoke(revision, revision.isStateless() == beganWithInitialize),
+            clientCapabilities.exclusiveKey()));
+  }
+
+  private static Json otherMembers(Json result) {
+    Json meta = result.get("_meta").without(RequestMeta.SERVER_INFO);
+    Json other = result.with("_meta", meta.fields().isEmpty() ? null : meta);
+    for (String known : KNOWN_MEMBERS) {
+      other = other.without(known);
+    }
+    return other;
   }
 
   private static boolean includesLatest(Json revisions) {
     return revisions.items().stream().anyMatch(date -> date.text().equals(Revision.LATEST.date()));
-  }
-
-  private static HandshakeResult handshakeResult(Revision revision, Json result, Json serverInfo) {
-    Json capabilities = result.get("capabilities");
-    return new HandshakeResult(
-        revision,
-        capabilities.isObject() ? capabilities : Json.EMPTY_OBJECT,
-        serverInfo,
-        result.get("instructions").text());
   }
 }

@@ -3,11 +3,37 @@ package io.mcpvisor.internal.client;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Revision;
+import io.mcpvisor.internal.protocol.Task;
 import org.jspecify.annotations.Nullable;
 
-/** What a server declared in its handshake. */
+/**
+ * What a server declared in its handshake.
+ *
+ * @param otherMembers an object with the members of the result that mcpvisor does not know
+ * @param otherEraRefused whether the server has refused the handshake of the other era
+ * @param client the {@link ClientOffer#listKey} of the exclusive client; missing if there was none
+ */
 public record HandshakeResult(
-    Revision revision, Json capabilities, Json serverInfo, String instructions) {
+    Revision revision,
+    Json capabilities,
+    Json serverInfo,
+    String instructions,
+    Json otherMembers,
+    boolean otherEraRefused,
+    Json client) {
+
+  public HandshakeResult(
+      Revision revision, Json capabilities, Json serverInfo, String instructions) {
+    this(revision, capabilities, serverInfo, instructions, Json.EMPTY_OBJECT, false, Json.MISSING);
+  }
+
+  /** Returns whether the server can run a tool call as a task, in its own revision's form. */
+  public boolean offersTasks() {
+    return revision.isStateless()
+        ? Task.isExtensionIn(capabilities)
+        : capabilities.get("tasks").get("requests").get("tools").get("call").isPresent();
+  }
+
   public boolean offers(String capability) {
     return capabilities.get(capability).isPresent();
   }
@@ -34,18 +60,21 @@ public record HandshakeResult(
 
   /** Returns this as the result of {@code initialize}. */
   public Json toInitializeResult() {
-    return Json.object("protocolVersion", revision.date())
+    return otherMembers
+        .with("protocolVersion", revision.date())
         .with("capabilities", capabilities)
         .with("serverInfo", serverInfo)
         .with("instructions", instructions.isEmpty() ? null : instructions);
   }
 
   public HandshakeResult withInstructions(String changed) {
-    return new HandshakeResult(revision, capabilities, serverInfo, changed);
+    return new HandshakeResult(
+        revision, capabilities, serverInfo, changed, otherMembers, otherEraRefused, client);
   }
 
   public HandshakeResult withCapabilities(Json changed) {
-    return new HandshakeResult(revision, changed, serverInfo, instructions);
+    return new HandshakeResult(
+        revision, changed, serverInfo, instructions, otherMembers, otherEraRefused, client);
   }
 
   /** Returns the form in which it is saved with a catalog. */
@@ -53,7 +82,10 @@ public record HandshakeResult(
     return Json.object("revision", revision.date())
         .with("capabilities", capabilities)
         .with("serverInfo", serverInfo)
-        .with("instructions", instructions);
+        .with("instructions", instructions)
+        .with("otherMembers", otherMembers)
+        .with("otherEraRefused", otherEraRefused)
+        .with("client", client);
   }
 
   /** Returns null if the JSON names no revision that mcpvisor speaks. */
@@ -65,6 +97,12 @@ public record HandshakeResult(
             revision,
             json.get("capabilities"),
             json.get("serverInfo"),
-            json.get("instructions").text());
+            json.get("instructions").text(),
+            json.get("otherMembers").isObject() ? json.get("otherMembers") : Json.EMPTY_OBJECT,
+            // 0.1.0 did not save this. It used initialize only after server/discover had failed.
+            json.has("otherEraRefused")
+                ? json.get("otherEraRefused").isTrue()
+                : !revision.isStateless(),
+            json.get("client"));
   }
 }

@@ -99,7 +99,10 @@ public final class JsonRpcConnection {
       }
     }
 
-    /** Waits for the reply again after {@link #cancel}, to learn when the server has finished. */
+    /**
+     * Listens to the request again: after {@link #cancel}, to learn when the server has finished,
+     * or after a reply that has started a task, for that task's progress.
+     */
     public void awaitLateReply(ReplyHandler late) {
       replyHandler = late;
       pending.put(id, this);

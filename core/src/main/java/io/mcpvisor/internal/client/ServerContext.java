@@ -5,6 +5,7 @@ import io.mcpvisor.internal.concurrent.ResettableTimer;
 import io.mcpvisor.internal.concurrent.SerialExecutor;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.text.OnceLog;
 import java.util.List;
 
 /** The definition, clock, executor and log that all parts of one server's supervisor share. */
@@ -13,6 +14,7 @@ public final class ServerContext {
   private final SerialExecutor serial;
   private final ClientCapabilities clientCapabilities = new ClientCapabilities();
   private final ServerLog log;
+  private final OnceLog onceLog = new OnceLog(this::warn);
 
   /** Its settings can change while the server runs. Its name and its endpoint cannot. */
   private volatile ServerDefinition server;
@@ -62,5 +64,11 @@ public final class ServerContext {
 
   public void warn(String warning) {
     log.warned(server.name(), warning);
+  }
+
+  /** Warns of something that may happen again and again, but only the first time. */
+  public void warnOnce(String warning) {
+    serial.assertInside();
+    onceLog.warn(warning);
   }
 }

@@ -7,6 +7,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Revision;
+import io.mcpvisor.internal.protocol.Task;
 import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.routing.SingleServerView;
@@ -24,8 +25,12 @@ final class CatalogHandler {
 
   private static final long RETRY_MILLIS = 100;
 
+  static final String FOREIGN_CURSOR =
+      "This cursor is not from this gateway, which returns each list in one page. Leave the cursor out.";
+
   private final CatalogWaiter catalogWaiter;
   private final BuiltInTools builtIn;
+  private final OtherMessages others;
   private final Clock clock;
   private final ByteBudget budget;
   private final Executor loop;
@@ -33,9 +38,11 @@ final class CatalogHandler {
   CatalogHandler(
       CatalogWaiter catalogWaiter,
       BuiltInTools builtIn,
+      OtherMessages others,
       ByteBudget budget,
       Clock clock,
       Executor loop) {
+    this.others = others;
     this.budget = budget;
     this.loop = loop;
     this.builtIn = builtIn;
@@ -47,20 +54,23 @@ final class CatalogHandler {
     answerHandshake(
         inbound,
         handshakeResult ->
-            Json.object("protocolVersion", inbound.context().revision().date())
+            handshakeResult
+                .otherMembers()
+                .with("protocolVersion", inbound.context().revision().date())
                 .with("serverInfo", handshakeResult.serverInfo()));
   }
 
   void discover(InboundRequest inbound) {
-    answerHandshake(inbound, handshakeResult -> Json.object("supportedVersions", Revision.dates()));
+    answerHandshake(
+        inbound,
+        handshakeResult ->
+            handshakeResult.otherMembers().with("supportedVersions", Revision.dates()));
   }
 
   /** Answers with the whole list in one page, because many clients read only the first page. */
   void list(InboundRequest inbound, ListKind kind) {
     if (!inbound.message().params().get("cursor").text().isEmpty()) {
-      inbound.refuse(
-          ErrorCode.INVALID_PARAMS,
-          "This cursor is not from this gateway, which returns each list in one page. Leave the cursor out.");
+      inbound.refuse(ErrorCode.INVALID_PARAMS, FOREIGN_CURSOR);
       return;
     }
     ServerView view = inbound.context().view();
@@ -94,7 +104,8 @@ final class CatalogHandler {
             .mapToLong(server -> server.ttlMillis(kind))
             .min()
             .orElse(0);
-    return Json.object(kind.field(), builtIn.entries(view, kind))
+    return Json.object(
+            kind.field(), ListAdapter.adapt(inbound.context(), kind, builtIn.entries(view, kind)))
         .with("ttlMs", inbound.context().revision().isStateless() ? ttl : null);
   }
 
@@ -108,6 +119,12 @@ final class CatalogHandler {
         view instanceof SingleServerView ? Long.MAX_VALUE : MERGED_HANDSHAKE_MILLIS,
         () -> {
           HandshakeResult handshakeResult = view.handshakeResult();
+          others.noteDropped(view, handshakeResult.capabilities());
+          // A view declares tasks in both forms, and each client gets its own.
+          Json capabilities =
+              inbound.context().revision().isStateless()
+                  ? handshakeResult.capabilities().without("tasks")
+                  : Task.withExtension(handshakeResult.capabilities(), false);
           succeedWhenRoom(
               inbound,
               handshakeResult.instructions().length(),
@@ -115,7 +132,7 @@ final class CatalogHandler {
               () ->
                   revisionFields
                       .apply(handshakeResult)
-                      .with("capabilities", handshakeResult.capabilities())
+                      .with("capabilities", capabilities)
                       .with(
                           "instructions",
                           handshakeResult.instructions().isEmpty()

@@ -14,12 +14,13 @@ import java.util.concurrent.Executor;
  */
 final class ClientQuestions {
   private final ClientSession session;
-  private final Responder responder;
+
   private final Executor loop;
 
   /** The id under which each open question was sent. */
   private final IdentityHashMap<CompletableFuture<Message>, Json> open = new IdentityHashMap<>(0);
 
+  private Responder responder;
   private boolean disconnected;
 
   ClientQuestions(ClientSession session, Responder responder, Executor loop) {
@@ -44,6 +45,15 @@ final class ClientQuestions {
     List.copyOf(open.keySet()).forEach(answer -> answer.complete(unanswerable()));
   }
 
+  /**
+   * Sends later questions through another responder, which the old connection's end does not
+   * affect.
+   */
+  void continueOn(Responder next) {
+    responder = next;
+    disconnected = false;
+  }
+
   void withdrawAll() {
     List.copyOf(open.keySet()).forEach(this::forget);
   }
@@ -62,7 +72,7 @@ final class ClientQuestions {
     return responder.send(message) || session.push(message);
   }
 
-  private static Message unanswerable() {
+  static Message unanswerable() {
     return Message.error(
         Json.NULL,
         ErrorCode.INTERNAL_ERROR,

@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.dispatch;
 
 import io.mcpvisor.internal.client.CallerKey;
+import io.mcpvisor.internal.client.ClientOffer;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.routing.ServerView;
@@ -27,6 +28,9 @@ public final class ClientSession {
 
   private static final int MAX_STREAMS = 8;
 
+  /** A session keeps no larger capabilities or info of its client. */
+  private static final int MAX_OFFER_SIZE = 8 << 10;
+
   private final SessionClaims claims;
   private final CallerKey callerKey;
   private final IdentityHashMap<OpenRequest, Json> requests = new IdentityHashMap<>(2);
@@ -39,12 +43,17 @@ public final class ClientSession {
   /** For each thing that the session has set up at a server, the action that undoes it. */
   private final Map<String, Runnable> undoActions = new HashMap<>(0);
 
+  /** The stream that was lost last. It keeps notifications in case the client resumes it. */
+  private @Nullable NotificationStream lostStream;
+
   private int listenStreams;
 
   /** Whether the client always keeps a stream open. Such a client has gone if it has none. */
   private boolean keepsStream;
 
   private Runnable presenceListener = () -> {};
+  private ClientOffer offer;
+  private boolean introduced;
   private boolean closed;
   private @Nullable ServerView view;
   private @Nullable String logLevel;
@@ -55,6 +64,7 @@ public final class ClientSession {
   public ClientSession(SessionClaims claims, CallerKey callerKey, boolean perRequest) {
     this.perRequest = perRequest;
     this.claims = claims;
+    this.offer = new ClientOffer(claims.revision(), claims.capabilities(), Json.MISSING);
     this.callerKey = callerKey;
   }
 
@@ -64,6 +74,26 @@ public final class ClientSession {
 
   public CallerKey callerKey() {
     return callerKey;
+  }
+
+  /** Returns what the client has said of itself. A rebuilt session knows only its claims. */
+  public ClientOffer offer() {
+    return offer;
+  }
+
+  /** Keeps what a client says of itself in its first request. */
+  public void introduce(ClientOffer said) {
+    if (!introduced) {
+      introduced = true;
+      Json info = said.info().size() <= MAX_OFFER_SIZE ? said.info() : said.info().without("icons");
+      offer =
+          new ClientOffer(
+              said.revision(),
+              said.capabilities().size() <= MAX_OFFER_SIZE
+                  ? said.capabilities().copy()
+                  : claims.capabilities(),
+              info.size() <= MAX_OFFER_SIZE ? info.copy() : Json.MISSING);
+    }
   }
 
   /** Returns null until the client sets a log level. */
@@ -151,6 +181,7 @@ public final class ClientSession {
 
   public void attach(NotificationStream stream) {
     streams.add(stream);
+    lostStream = null;
     keepsStream = true;
     presenceListener.run();
     if (streams.size() > MAX_STREAMS) {
@@ -164,6 +195,12 @@ public final class ClientSession {
   public void detach(NotificationStream stream) {
     streams.remove(stream);
     presenceListener.run();
+  }
+
+  /** Detaches a stream that can keep notifications until the client comes back. */
+  public void detachResumable(NotificationStream stream) {
+    lostStream = stream;
+    detach(stream);
   }
 
   /** Notes that an open {@code subscriptions/listen} request has become a stream. */
@@ -190,14 +227,18 @@ public final class ClientSession {
   public boolean push(Message message) {
     if (!streams.isEmpty()) {
       streams.get(streams.size() - 1).push(message);
+    } else if (lostStream != null && !message.isRequest()) {
+      lostStream.push(message);
     }
     return !streams.isEmpty();
   }
 
   /** Notifies the client that a list has changed, now or when a stream opens. */
   public void announce(String notification) {
-    if (!push(Message.of(notification, Json.MISSING))) {
+    if (streams.isEmpty()) {
       missedChanges.add(notification);
+    } else {
+      push(Message.of(notification, Json.MISSING));
     }
   }
 
@@ -225,5 +266,6 @@ public final class ClientSession {
   public void closeStreams() {
     List.copyOf(streams).forEach(NotificationStream::close);
     streams.clear();
+    lostStream = null;
   }
 }

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.dispatch;
 import io.mcpvisor.internal.buffer.MemoryBudgets;
 import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.call.Upstream;
+import io.mcpvisor.internal.client.ClientOffer;
 import io.mcpvisor.internal.concurrent.CallbackQueue;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.json.Json;
@@ -11,17 +12,18 @@ import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.LogLevel;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.protocol.Revision;
 import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.ServerView;
-import io.mcpvisor.internal.routing.SingleServerView;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
-import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.text.OnceLog;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -51,6 +53,8 @@ public final class Dispatcher {
   private final ToolAndPromptHandler toolsAndPrompts;
   private final ListenHandler listenHandler;
   private final SuspendedCalls suspendedCalls;
+  private final TaskHandler tasks;
+  private final OtherMessages others;
   private final RootsFetcher roots;
   private final BuiltInTools builtIn;
   private final CallPipeline pipeline;
@@ -68,10 +72,16 @@ public final class Dispatcher {
         catalogWaiter,
         InstanceResolver.SETTLED,
         new CallPipeline(memory.replies(), loop),
-        status -> "");
+        status -> "",
+        warning -> {});
   }
 
-  /** {@code hints} gives a sentence on what a person can do for a server that is down, or "". */
+  /**
+   * Creates a dispatcher.
+   *
+   * @param hints gives a sentence on what a person can do for a server that is down, or ""
+   * @param warnings is told what a view of several servers drops
+   */
   public Dispatcher(
       Executor loop,
       Clock clock,
@@ -80,17 +90,22 @@ public final class Dispatcher {
       CatalogWaiter catalogWaiter,
       InstanceResolver instances,
       CallPipeline pipeline,
-      Function<Status, String> hints) {
+      Function<Status, String> hints,
+      Consumer<String> warnings) {
+    this.others = new OtherMessages(instances, new OnceLog(warnings));
+    this.tasks = new TaskHandler(memory.store(), clock, loop);
+    AppRouter apps = new AppRouter();
     this.pipeline = pipeline;
     this.hints = hints;
     this.builtIn = new BuiltInTools(limits.get(Setting.BUILT_IN_TOOLS), loop);
     this.roots = new RootsFetcher(instances, clock, loop);
     this.loop = loop;
-    this.catalog = new CatalogHandler(catalogWaiter, builtIn, memory.replies(), clock, loop);
-    this.resources = new ResourceHandler(catalogWaiter, loop);
-    this.toolsAndPrompts = new ToolAndPromptHandler(catalogWaiter, resources, clock);
-    this.listenHandler = new ListenHandler(resources, loop, limits);
-    this.suspendedCalls = new SuspendedCalls(clock, memory.suspended());
+    this.catalog =
+        new CatalogHandler(catalogWaiter, builtIn, others, memory.replies(), clock, loop);
+    this.resources = new ResourceHandler(catalogWaiter, apps, loop);
+    this.toolsAndPrompts = new ToolAndPromptHandler(catalogWaiter, resources, apps, clock);
+    this.listenHandler = new ListenHandler(resources, tasks, loop, limits);
+    this.suspendedCalls = new SuspendedCalls(clock, loop, memory.store());
   }
 
   /** Returns the revision to use with a client that sends this {@code initialize}. */
@@ -99,20 +114,35 @@ public final class Dispatcher {
     return wanted == null || wanted.isStateless() ? Revision.LATEST_STATEFUL : wanted;
   }
 
+  /** Returns what a client says of itself in {@code initialize}, or in a request on 2026-07-28. */
+  public static ClientOffer offerOf(Message request) {
+    boolean stateless = StatelessRequests.isMeant(request);
+    Json capabilities =
+        stateless
+            ? request.meta().get(RequestMeta.CAPABILITIES)
+            : request.params().get("capabilities");
+    return new ClientOffer(
+        stateless ? Revision.LATEST : negotiate(request),
+        capabilities.isObject() ? capabilities : Json.EMPTY_OBJECT,
+        stateless
+            ? request.meta().get(RequestMeta.CLIENT_INFO)
+            : request.params().get("clientInfo"));
+  }
+
   /** Handles a client's request. The responder gets the reply, now or later. */
   public void request(RequestContext context, Message request, Responder responder) {
     boolean stateless = context.revision().isStateless();
     if (stateless && suspendedCalls.resume(context, request, responder)) {
       return;
+    } else if (!context.session().isPerRequest() && (stateless || request.is("initialize"))) {
+      context.session().introduce(offerOf(request));
     }
-    // mcpvisor offers no tasks. Without "task", the server runs the call in the usual way.
     InboundRequest inbound =
         new InboundRequest(
             context,
-            request.params().has("task") && request.is("tools/call") && !isTransparent(context)
-                ? request.withParam("task", null)
-                : request,
+            request,
             stateless ? suspendedCalls.begin(context, request, responder) : responder,
+            tasks,
             loop,
             hints);
     openRequests++;
@@ -133,6 +163,8 @@ public final class Dispatcher {
           .cancel(
               message.params().get("requestId"),
               reason.isEmpty() ? "the client cancelled" : reason);
+    } else {
+      others.notify(context, message);
     }
   }
 
@@ -151,10 +183,17 @@ public final class Dispatcher {
     listenHandler.endAll();
   }
 
-  /** Refuses new requests, and completes {@code done} when the open ones have ended. */
+  /**
+   * Refuses new requests, and completes {@code done} when the open ones have ended. A running task
+   * counts as open until its client has fetched its end.
+   */
   public void drain(CompletableFuture<Void> done) {
     drained = done;
     pipeline.shutDown();
+    for (ClientTask task : tasks.running().toList()) {
+      openRequests++;
+      task.delivered.thenRunAsync(this::requestEnded, loop);
+    }
     stopListening();
     if (openRequests == 0) {
       done.complete(null);
@@ -179,6 +218,10 @@ public final class Dispatcher {
   }
 
   private void serve(InboundRequest inbound) {
+    if (!inbound.message().is("tools/call")) { // A call tells only the server that it goes to.
+      boolean stateless = inbound.context().revision().isStateless();
+      inbound.context().view().servers().forEach(server -> server.noteClient(stateless));
+    }
     switch (inbound.message().method()) {
       case "tools/call" -> {
         if (!builtIn.tryAnswer(inbound)) {
@@ -200,24 +243,14 @@ public final class Dispatcher {
   }
 
   private void serveOther(InboundRequest inbound) {
-    String method = inbound.message().method();
-    ListKind kind = ListKind.askedBy(method);
+    ListKind kind = ListKind.askedBy(inbound.message().method());
     if (kind != null) {
       catalog.list(inbound, kind);
-    } else if (inbound.context().view() instanceof SingleServerView single
-        && (!method.startsWith("tasks/") || isTransparent(inbound.context()))) {
-      inbound.forward(single.server(), inbound.message(), inbound::finish);
+    } else if (TaskHandler.serves(inbound)) {
+      tasks.serve(inbound);
     } else {
-      inbound.refuse(
-          ErrorCode.METHOD_NOT_FOUND,
-          "Method not found: "
-              + Text.quoted(method)
-              + ". A server's own methods are served at /mcp/servers/NAME; tasks are not served.");
+      others.request(inbound);
     }
-  }
-
-  private static boolean isTransparent(RequestContext context) {
-    return context.view() instanceof SingleServerView single && single.server().isTransparent();
   }
 
   private static void setLogLevel(InboundRequest inbound) {

@@ -11,7 +11,7 @@ import io.mcpvisor.internal.transport.FailureCause;
 import java.time.Instant;
 import java.util.List;
 
-/** Builds the replies that tell a client of a failed call, or of a server's restart. */
+/** Builds the replies that tell a client of a failed call. */
 public final class FailureReplies {
   static final String FAILURE = "io.mcpvisor/failure";
 
@@ -22,25 +22,25 @@ public final class FailureReplies {
    * model sees only results.
    */
   public static Message failure(Message request, Outcome.Failed failed, String hint) {
-    String text = failed.describe() + (hint.isEmpty() ? "" : "\n\n" + hint);
-    Json data = Json.object(FAILURE, failed.toJson());
-    if (request.is("tools/call")) {
-      return Message.result(
-          request.id(),
-          Json.object("content", List.of(Content.text(text)))
-              .with("isError", true)
-              .with("_meta", data));
-    }
+    return request.is("tools/call")
+        ? Message.result(
+            request.id(),
+            Json.object("content", List.of(Content.text(textOf(failed, hint))))
+                .with("isError", true)
+                .with("_meta", Json.object(FAILURE, failed.toJson())))
+        : error(request, failed, hint);
+  }
+
+  static Message error(Message request, Outcome.Failed failed, String hint) {
     return Message.error(
         request.id(),
         ErrorCode.INTERNAL_ERROR,
-        text,
+        textOf(failed, hint),
         failed.toJson().with(FAILURE, failed.toJson()));
   }
 
-  static Message withRestartNotice(Message reply, String server) {
-    Json notice = Content.text(Outcome.Answered.restartNotice(server));
-    return reply.editResult(result -> Content.append(result, notice));
+  private static String textOf(Outcome.Failed failed, String hint) {
+    return failed.describe() + (hint.isEmpty() ? "" : "\n\n" + hint);
   }
 
   /** Returns the failure for a server that has never been ready, so that its lists are unknown. */

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.dispatch;
 
+import static java.util.Objects.requireNonNull;
+
 import io.mcpvisor.internal.call.CallHandle;
 import io.mcpvisor.internal.call.CallInterceptor;
 import io.mcpvisor.internal.call.CallListener;
@@ -7,6 +9,7 @@ import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.ForwardingCallListener;
 import io.mcpvisor.internal.call.Outcome;
 import io.mcpvisor.internal.call.Status;
+import io.mcpvisor.internal.call.TaskHandle;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.policy.CallPipeline;
@@ -14,6 +17,9 @@ import io.mcpvisor.internal.policy.MistakeInterceptor;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.LogLevel;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.RequestMeta;
+import io.mcpvisor.internal.protocol.Task;
+import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,18 +42,20 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  *
  * <p>A request is <i>finished</i> when its handler has given an outcome. It has <i>ended</i> when
- * the client will get nothing more for it, which is after the reply or a cancellation.
+ * the client will get nothing more for it, which is after the reply or a cancellation. A call that
+ * the server runs as a task goes on after its reply, with a {@link ClientTask} as its responder.
  */
 final class InboundRequest implements ClientSession.OpenRequest {
   /** The request's place in the pipeline when it reaches the router. */
   private record Routing(CallRequest request, CallListener listener, CallInterceptor.Chain next) {}
 
-  private final Responder responder;
+  private final TaskHandler tasks;
   private final Executor loop;
   private final Function<Status, String> hints;
   private final ClientQuestions questions;
   private final List<Runnable> onEnd = new ArrayList<>(1);
 
+  private Responder responder;
   private RequestContext context;
   private Message message;
   private CallHandle pipelineCall = CallHandle.ENDED;
@@ -59,6 +67,10 @@ final class InboundRequest implements ClientSession.OpenRequest {
   /** The client's name for the server that the request was forwarded to. */
   private String serverName = "";
 
+  /** The server that the request was last forwarded to, and its own name for the tool. */
+  private @Nullable Route target;
+
+  private @Nullable ClientTask task;
   private @Nullable String cancelReason;
   private boolean ended;
 
@@ -66,11 +78,13 @@ final class InboundRequest implements ClientSession.OpenRequest {
       RequestContext context,
       Message message,
       Responder responder,
+      TaskHandler tasks,
       Executor loop,
       Function<Status, String> hints) {
     this.context = context;
     this.message = message;
     this.responder = responder;
+    this.tasks = tasks;
     this.loop = loop;
     this.hints = hints;
     this.questions = new ClientQuestions(context.session(), responder, loop);
@@ -98,6 +112,13 @@ final class InboundRequest implements ClientSession.OpenRequest {
 
   Message message() {
     return message;
+  }
+
+  /** Returns the client's {@code clientInfo}, or missing if that is not known. */
+  Json clientInfo() {
+    return context.revision().isStateless()
+        ? message.meta().get(RequestMeta.CLIENT_INFO)
+        : context.session().offer().info();
   }
 
   boolean hasEnded() {
@@ -136,6 +157,8 @@ final class InboundRequest implements ClientSession.OpenRequest {
       return;
     }
     serverName = context.view().nameOf(server);
+    target = new Route(server, outbound.params().get("name").text());
+    server.noteClient(context.revision().isStateless());
     CallRequest routed = current.request.routedTo(server, outbound);
     CallHandle handle =
         current.next.proceed(
@@ -172,7 +195,7 @@ final class InboundRequest implements ClientSession.OpenRequest {
   }
 
   /**
-   * Sends a notification before the reply. Returns false if the client does not want it or cannot
+   * Sends a message before the reply. Returns false if the client does not want it or cannot
    * receive it.
    */
   boolean notifyClient(Message notification) {
@@ -220,6 +243,18 @@ final class InboundRequest implements ClientSession.OpenRequest {
     }
   }
 
+  /** Answers the request with a task, to which everything else for this call goes from now on. */
+  private void continueAs(ClientTask started) {
+    Responder first = responder;
+    task = started;
+    responder = started;
+    questions.continueOn(started);
+    context.session().opened(Json.MISSING, this); // With no id, only tasks/cancel can cancel it.
+    first.reply(
+        ReplyTranslator.adapt(
+            context, message, Message.result(message.id(), started.toCreateResult())));
+  }
+
   /** Returns false if the request had already ended. */
   private boolean end() {
     if (ended) {
@@ -250,24 +285,66 @@ final class InboundRequest implements ClientSession.OpenRequest {
     }
 
     @Override
+    public void taskStarted(Task state, TaskHandle handle) {
+      if (!ended) {
+        continueAs(tasks.add(InboundRequest.this, requireNonNull(target).server(), state, handle));
+      }
+    }
+
+    @Override
+    public void taskChanged(Task state) {
+      if (task != null) {
+        task.changed(state);
+      }
+    }
+
+    @Override
     public void ended(Outcome outcome) {
+      if (!ended
+          && task == null
+          && target != null
+          && ListAdapter.promisesTask(context, message, target.server())
+          && outcome instanceof Outcome.Answered answered
+          && !answered.reply().isError()) {
+        continueAs(tasks.addFinished(InboundRequest.this, target.server()));
+      }
       if (!end()) {
         return;
       } else if (outcome instanceof Outcome.Answered answered) {
         Message reply = answered.reply().withoutOurMarks();
-        send(answered.stateLost() ? FailureReplies.withRestartNotice(reply, serverName) : reply);
+        send(
+            answered.stateLost()
+                ? RestartNotice.add(reply, serverName, requireNonNull(target), clientInfo())
+                : reply);
       } else if (outcome instanceof Outcome.Denied denied) {
         send(denied.error());
       } else if (outcome instanceof Outcome.Failed failed) {
-        Outcome.Failed shown = failed.because(context.principal().redact(failed.cause()));
-        send(FailureReplies.failure(message, shown, hints.apply(failed.server())));
+        fail(failed.because(context.principal().redact(failed.cause())));
       } else {
         responder.drop(message.id());
       }
     }
 
+    private void fail(Outcome.Failed failed) {
+      String hint = hints.apply(failed.server());
+      boolean stateless = context.revision().isStateless();
+      // Only an error fails a task on 2026-07-28, and only an error may stand for a task before it.
+      boolean needsError =
+          task != null ? stateless : !stateless && context.caller().takesTaskFor(message);
+      if (task != null) {
+        task.markLost();
+      }
+      send(
+          needsError
+              ? FailureReplies.error(message, failed, hint)
+              : FailureReplies.failure(message, failed, hint));
+    }
+
     private void send(Message reply) {
-      responder.reply(ReplyTranslator.adapt(context, message, reply.withId(message.id())));
+      responder.reply(
+          task != null && context.revision().isStateless()
+              ? ReplyTranslator.asTaskResult(reply)
+              : ReplyTranslator.adapt(context, message, reply.withId(message.id())));
     }
   }
 }

@@ -1,17 +1,21 @@
 package io.mcpvisor.internal.dispatch;
 
+import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.TaskHandle;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.RequestMeta;
+import io.mcpvisor.internal.protocol.Task;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +26,7 @@ import java.util.stream.Stream;
 /** The open {@code subscriptions/listen} requests of clients on 2026-07-28. */
 final class ListenHandler {
   private final ResourceHandler resources;
+  private final TaskHandler tasks;
   private final Executor loop;
   private final Settings limits;
 
@@ -30,7 +35,8 @@ final class ListenHandler {
 
   private boolean stopped;
 
-  ListenHandler(ResourceHandler resources, Executor loop, Settings limits) {
+  ListenHandler(ResourceHandler resources, TaskHandler tasks, Executor loop, Settings limits) {
+    this.tasks = tasks;
     this.resources = resources;
     this.loop = loop;
     this.limits = limits;
@@ -46,6 +52,10 @@ final class ListenHandler {
       inbound.refuse(
           ErrorCode.INTERNAL_ERROR,
           "Open subscriptions are at the limit of " + limits.describe(Setting.MAX_SESSIONS) + ".");
+    } else if (!wanted.get("taskIds").items().isEmpty()
+        && !inbound.context().caller().takesUnaskedTasks()) {
+      inbound.finish(
+          new Outcome.Denied(Task.extensionRequired("taskIds is part of an extension.")));
     } else if (wanted.get("resourceSubscriptions").items().isEmpty()) {
       acknowledge(inbound, wanted, Set.of());
     } else {
@@ -109,6 +119,16 @@ final class ListenHandler {
       }
     }
     granted = granted.with("resourceSubscriptions", uris.isEmpty() ? null : uris);
+    List<ClientTask> observed =
+        wanted.get("taskIds").items().stream()
+            .map(id -> tasks.find(inbound, id.text()))
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList();
+    granted =
+        granted.with(
+            "taskIds",
+            observed.isEmpty() ? null : observed.stream().map(task -> task.key.id()).toList());
     open.put(inbound, granted);
     inbound.onEnd(() -> open.remove(inbound));
     if (send(
@@ -118,6 +138,7 @@ final class ListenHandler {
       ClientSession session = inbound.context().session();
       session.listenStreamOpened();
       inbound.onEnd(session::listenStreamClosed);
+      observed.forEach(task -> observe(inbound, task));
       if (stopped) {
         endAll(); // This request was still waiting for a server when the others were ended.
       }
@@ -125,6 +146,18 @@ final class ListenHandler {
       inbound.refuse(
           ErrorCode.INVALID_REQUEST,
           "subscriptions/listen is answered with a stream. Add text/event-stream to the Accept header.");
+    }
+  }
+
+  private void observe(InboundRequest inbound, ClientTask task) {
+    Runnable notify = () -> send(inbound, Message.of(Task.NEW_NOTIFICATION, task.get()));
+    inbound.onEnd(task.observe(notify));
+    TaskHandle handle = task.use();
+    if (handle != null) {
+      handle.awaitResult();
+    }
+    if (!task.get().get("status").text().equals(Task.WORKING)) {
+      notify.run(); // The change has come before the subscription.
     }
   }
 

@@ -44,10 +44,18 @@ final class ReplyTranslator {
     return Json.object("method", method).with("params", params.without("elicitationId"));
   }
 
+  /** Adapts the reply that a task's state carries on 2026-07-28. */
+  static Message asTaskResult(Message reply) {
+    return reply.editResult(ReplyTranslator::withResultType);
+  }
+
+  private static Json withResultType(Json result) {
+    return result.update("resultType", type -> type.isPresent() ? type : Json.of("complete"));
+  }
+
   private static Json newResult(RequestContext context, Message request, Json result) {
     Json adapted =
-        result
-            .update("resultType", type -> type.isPresent() ? type : Json.of("complete"))
+        withResultType(result)
             .update(
                 "_meta", meta -> meta.with(RequestMeta.SERVER_INFO, context.view().serverInfo()));
     boolean cacheable =

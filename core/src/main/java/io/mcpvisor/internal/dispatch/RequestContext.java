@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.client.Caller;
 import io.mcpvisor.internal.protocol.Revision;
+import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.ServerView;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +21,9 @@ public record RequestContext(
     Revision revision,
     Caller caller,
     @Nullable String workspace,
-    boolean cancelsOnDisconnect) {
+    boolean cancelsOnDisconnect,
+    NameLimit nameLimit) {
+
   /** Returns the context of a client that has opened a session, or that acts as if it had. */
   public static RequestContext of(
       ClientSession session,
@@ -33,11 +36,11 @@ public record RequestContext(
         new Caller(
             session,
             session.callerKey(),
-            claims.capabilities(),
+            session.offer().capabilities(),
             requireNonNullElse(session.logLevel(), "debug"),
             false);
     return new RequestContext(
-        session, view, claims.revision(), caller, workspace, cancelsOnDisconnect);
+        session, view, claims.revision(), caller, workspace, cancelsOnDisconnect, NameLimit.NONE);
   }
 
   public Principal principal() {
@@ -45,6 +48,12 @@ public record RequestContext(
   }
 
   RequestContext withView(ServerView view) {
-    return new RequestContext(session, view, revision, caller, workspace, cancelsOnDisconnect);
+    return new RequestContext(
+        session, view, revision, caller, workspace, cancelsOnDisconnect, nameLimit);
+  }
+
+  public RequestContext with(NameLimit limit) {
+    return new RequestContext(
+        session, view, revision, caller, workspace, cancelsOnDisconnect, limit);
   }
 }

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.dispatch;
 import io.mcpvisor.internal.call.Outcome;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.Apps;
 import io.mcpvisor.internal.protocol.Content;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.ListKind;
@@ -26,9 +27,11 @@ import java.util.function.UnaryOperator;
  */
 final class ResourceHandler {
   private final CatalogWaiter catalogWaiter;
+  private final AppRouter apps;
   private final Executor loop;
 
-  ResourceHandler(CatalogWaiter catalogWaiter, Executor loop) {
+  ResourceHandler(CatalogWaiter catalogWaiter, AppRouter apps, Executor loop) {
+    this.apps = apps;
     this.catalogWaiter = catalogWaiter;
     this.loop = loop;
   }
@@ -130,7 +133,7 @@ final class ResourceHandler {
       return reply;
     }
     return Content.edit(
-        reply,
+        reply.editResult(result -> Apps.renamePages(result, uri -> view.expose(server, uri))),
         block ->
             switch (block.get("type").text()) {
               case "resource_link" -> expose(block, uri -> view.expose(server, uri));
@@ -151,6 +154,9 @@ final class ResourceHandler {
           if (outcome instanceof Outcome.Answered answered && !answered.reply().isError()) {
             ServerView view = inbound.context().view();
             view.expose(route.server(), route.name()); // From now on the URI leads to this server.
+            if (route.name().startsWith(Apps.SCHEME)) {
+              apps.noteOpened(inbound.context(), route.server());
+            }
             UnaryOperator<String> exposed =
                 uri -> uri.equals(route.name()) ? asked : view.expose(route.server(), uri);
             inbound.finish(answered.editReply(reply -> exposeContents(reply, exposed)));

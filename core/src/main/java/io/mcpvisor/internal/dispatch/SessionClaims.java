@@ -11,9 +11,15 @@ import java.util.UUID;
  */
 public record SessionClaims(
     UUID key, Instant openedAt, Revision revision, Json capabilities, Principal principal) {
+  private static final UUID NO_KEY = new UUID(0, 0);
+
   /** Returns the claims of a session that has no id. */
   public static SessionClaims unsigned(
       Instant openedAt, Revision revision, Json capabilities, Principal principal) {
-    return new SessionClaims(new UUID(0, 0), openedAt, revision, capabilities, principal);
+    return new SessionClaims(NO_KEY, openedAt, revision, capabilities, principal);
+  }
+
+  public boolean isSigned() {
+    return !key.equals(NO_KEY);
   }
 }

@@ -7,6 +7,7 @@ import io.mcpvisor.internal.protocol.LogLevel;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.protocol.Revision;
+import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.text.Text;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +71,7 @@ public final class StatelessRequests {
     Caller caller =
         new Caller(
             session, session.callerKey(), meta.get(RequestMeta.CAPABILITIES), logLevel, true);
-    return new RequestContext(session, view, Revision.LATEST, caller, workspace, true);
+    return new RequestContext(
+        session, view, Revision.LATEST, caller, workspace, true, NameLimit.NONE);
   }
 }

@@ -2,7 +2,7 @@ package io.mcpvisor.internal.dispatch;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mcpvisor.internal.buffer.ByteBudget;
+import io.mcpvisor.internal.buffer.BoundedStore;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.concurrent.Clock;
@@ -12,13 +12,11 @@ import io.mcpvisor.internal.protocol.McpHeaders;
 import io.mcpvisor.internal.protocol.Message;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -36,22 +34,13 @@ final class SuspendedCalls {
   /** How long a call waits for its retry. A client need not say that it has given up. */
   private static final Duration TIMEOUT = Duration.ofMinutes(10);
 
-  /**
-   * The memory that a call takes, not counting its messages. With it, the budget also limits the
-   * number of calls.
-   */
-  private static final int OVERHEAD_BYTES = 4096;
-
   /** Tells our {@code requestState} values from those of a server, which may be another gateway. */
   private final String prefix = Long.toHexString(ThreadLocalRandom.current().nextLong()) + ":";
 
-  private final Clock clock;
-  private final ByteBudget budget;
-  private final Map<String, SuspendedCall> suspended = new HashMap<>();
+  private final BoundedStore.Section<String, SuspendedCall> suspended;
 
-  SuspendedCalls(Clock clock, ByteBudget budget) {
-    this.budget = budget;
-    this.clock = clock;
+  SuspendedCalls(Clock clock, Executor loop, BoundedStore store) {
+    this.suspended = store.newSection(clock, loop, SuspendedCall::giveUp);
   }
 
   /**
@@ -83,20 +72,11 @@ final class SuspendedCalls {
     }
     SuspendedCall call = suspended.get(state);
     if (call != null && call.isRetriedBy(context, request)) {
-      call.release();
       call.resume(request, responder);
     } else {
       responder.reply(Message.error(request.id(), ErrorCode.INVALID_PARAMS, STALE));
     }
     return true;
-  }
-
-  /** Gives up the largest calls first, so that a few huge replies cannot displace all others. */
-  private void makeRoom() {
-    while (budget.isFull() && !suspended.isEmpty()) {
-      Collections.max(suspended.values(), Comparator.comparingLong(call -> call.chargedBytes))
-          .giveUp();
-    }
   }
 
   private final class SuspendedCall implements Responder {
@@ -110,10 +90,8 @@ final class SuspendedCalls {
     /** Null while the call is suspended. */
     private @Nullable Responder current;
 
-    private Clock.@Nullable Timer expiry;
+    private BoundedStore.Section<String, SuspendedCall>.@Nullable Kept kept;
     private @Nullable Message pendingReply;
-    private String state = "";
-    private long chargedBytes;
 
     SuspendedCall(RequestContext context, Message request) {
       this.context = context;
@@ -136,6 +114,7 @@ final class SuspendedCalls {
     }
 
     void resume(Message retry, Responder responder) {
+      requireNonNull(kept).remove();
       attach(retry, responder);
       retry
           .params()
@@ -162,7 +141,7 @@ final class SuspendedCalls {
         if (current != null) {
           suspend(current);
         } else {
-          charge(message.json().size());
+          requireNonNull(kept).addBytes(message.json().size());
         }
       } else if (message.is("notifications/cancelled")) {
         questions.remove(message.params().get("requestId").toString());
@@ -179,9 +158,9 @@ final class SuspendedCalls {
     public void reply(Message reply) {
       if (current != null) {
         current.reply(reply.withId(request.id()));
-      } else if (suspended.containsKey(state)) {
+      } else if (requireNonNull(kept).isKept()) {
         pendingReply = reply;
-        charge(reply.json().size());
+        kept.addBytes(reply.json().size());
       }
     }
 
@@ -198,43 +177,26 @@ final class SuspendedCalls {
     }
 
     private void suspend(Responder responder) {
-      state = prefix + UUID.randomUUID();
+      String state = prefix + UUID.randomUUID();
       Map<String, Json> inputs = new LinkedHashMap<>();
       questions.forEach(
           (key, question) ->
               inputs.put(key, ReplyTranslator.asInput(question.method(), question.params())));
       current = null;
-      suspended.put(state, this);
-      expiry = clock.schedule(TIMEOUT.toMillis(), this::giveUp);
+      kept = suspended.add(state, this, TIMEOUT);
       Json result =
           Json.object("resultType", "input_required")
               .with("inputRequests", inputs)
               .with("requestState", state);
+      kept.addBytes((long) request.json().size() + result.size());
       responder.reply(
           ReplyTranslator.adapt(context, request, Message.result(request.id(), result)));
-      charge((long) OVERHEAD_BYTES + request.json().size() + result.size());
-    }
-
-    void release() {
-      suspended.remove(state);
-      requireNonNull(expiry).cancel();
-      budget.release(chargedBytes);
-      chargedBytes = 0;
     }
 
     /** Cancels the call if it still runs. The client's retry is then refused as stale. */
     void giveUp() {
-      release();
       pendingReply = null;
       abandon();
-    }
-
-    private void charge(long bytes) {
-      if (suspended.containsKey(state)) {
-        chargedBytes += bytes;
-        budget.take(bytes);
-        makeRoom();
-      }
     }
 
     private void abandon() {

@@ -1,15 +1,20 @@
 package io.mcpvisor.internal.dispatch;
 
 import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.call.Outcome;
 import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.Apps;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.Task;
 import io.mcpvisor.internal.routing.CatalogWaiter;
+import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.text.DidYouMean;
@@ -21,9 +26,12 @@ import java.util.function.Consumer;
 final class ToolAndPromptHandler {
   private final CatalogWaiter catalogWaiter;
   private final ResourceHandler resources;
+  private final AppRouter apps;
   private final Clock clock;
 
-  ToolAndPromptHandler(CatalogWaiter catalogWaiter, ResourceHandler resources, Clock clock) {
+  ToolAndPromptHandler(
+      CatalogWaiter catalogWaiter, ResourceHandler resources, AppRouter apps, Clock clock) {
+    this.apps = apps;
     this.catalogWaiter = catalogWaiter;
     this.resources = resources;
     this.clock = clock;
@@ -38,6 +46,15 @@ final class ToolAndPromptHandler {
         request.params().get("name"),
         route -> {
           inbound.routed(route.server().name(), route.name());
+          Json tool =
+              kind == ListKind.TOOLS ? route.server().catalog().tool(route.name()) : Json.MISSING;
+          if (lacksTasks(inbound.context(), route.server(), tool)) {
+            inbound.finish(
+                new Outcome.Denied(Task.extensionRequired("This tool runs only as a task.")));
+            return;
+          } else if (Apps.pagesOf(tool).findAny().isPresent()) {
+            apps.noteOpened(inbound.context(), route.server());
+          }
           inbound.forward(
               route.server(),
               request.withParam("name", route.name()),
@@ -63,6 +80,16 @@ final class ToolAndPromptHandler {
           reference.get("name"),
           route -> complete(inbound, route, "name"));
     }
+  }
+
+  /** An older server would refuse the call in words that mean nothing on 2026-07-28. */
+  private static boolean lacksTasks(RequestContext context, Upstream server, Json tool) {
+    HandshakeResult handshake = server.catalog().handshakeResult();
+    return context.revision().isStateless()
+        && Task.isRequiredBy(tool)
+        && !context.caller().takesUnaskedTasks()
+        && handshake != null
+        && !handshake.revision().isStateless();
   }
 
   /**
@@ -102,8 +129,26 @@ final class ToolAndPromptHandler {
               + " gives it.");
       return;
     }
-    ServerView view = inbound.context().view();
+    NameLimit limit = inbound.context().nameLimit();
     String name = nameParam.text();
+    if (!limit.mayHaveCut(name)) {
+      route(inbound, kind, name, then);
+      return;
+    }
+    String whole = limit.restore(name, namesOf(inbound, kind));
+    if (!whole.equals(name)) {
+      route(inbound, kind, whole, then);
+      return;
+    }
+    // The cut name no longer says which server is meant, so any list that is not known may have it.
+    catalogWaiter.awaitList(
+        inbound.context().view().servers(),
+        kind,
+        () -> route(inbound, kind, limit.restore(name, namesOf(inbound, kind)), then));
+  }
+
+  private void route(InboundRequest inbound, ListKind kind, String name, Consumer<Route> then) {
+    ServerView view = inbound.context().view();
     Route known = view.route(kind, name);
     if (known != null) {
       then.accept(known);
@@ -117,10 +162,33 @@ final class ToolAndPromptHandler {
           Route late = view.route(kind, name);
           if (late != null) {
             then.accept(late);
-          } else {
+          } else if (kind != ListKind.TOOLS || !routeForApp(inbound, name, then)) {
             refuseUnknown(inbound, kind, name, candidates);
           }
         });
+  }
+
+  /** Returns false unless some server's app may call a tool by this name. */
+  private boolean routeForApp(InboundRequest inbound, String name, Consumer<Route> then) {
+    List<Upstream> servers = apps.serversFor(inbound.context(), name);
+    if (servers.size() == 1) {
+      then.accept(new Route(servers.get(0), name));
+    } else if (servers.size() > 1) {
+      inbound.refuse(
+          ErrorCode.INVALID_PARAMS,
+          "The apps of several servers have a tool "
+              + Text.quoted(name)
+              + ": "
+              + String.join(", ", servers.stream().map(Upstream::name).toList())
+              + ". The call was not sent. Connect to one of them at /mcp/servers/NAME.");
+    }
+    return !servers.isEmpty();
+  }
+
+  private static List<String> namesOf(InboundRequest inbound, ListKind kind) {
+    return inbound.context().view().entries(kind).stream()
+        .map(entry -> entry.get("name").text())
+        .toList();
   }
 
   private void refuseUnknown(
@@ -145,9 +213,7 @@ final class ToolAndPromptHandler {
       }
     }
     List<String> names =
-        inbound.context().view().entries(kind).stream()
-            .map(entry -> entry.get("name").text())
-            .toList();
+        namesOf(inbound, kind).stream().map(inbound.context().nameLimit()::fit).toList();
     String hint =
         names.stream()
             .filter(listed -> listed.endsWith("__" + name))

@@ -299,6 +299,11 @@ public final class Json {
     return new JsonStream(this);
   }
 
+  /** Returns a copy that shares no bytes, so that keeping it keeps no larger message in memory. */
+  public Json copy() {
+    return isMissing() ? this : new Json(kind, new Slice(toBytes(), 0, size()), null);
+  }
+
   public byte[] toBytes() {
     ByteBuffer out = ByteBuffer.wrap(new byte[size()]);
     writeTo(out::put);

@@ -4,7 +4,9 @@ import io.mcpvisor.internal.buffer.ByteBudget;
 import io.mcpvisor.internal.call.CallListener;
 import io.mcpvisor.internal.call.Generation;
 import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.TaskHandle;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.Task;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
@@ -14,21 +16,29 @@ import java.util.concurrent.Executor;
  */
 record QueuedCallListener(CallListener delegate, Executor executor, ByteBudget budget)
     implements CallListener {
-  /** The memory that a queued task takes, not counting its message. */
-  private static final int TASK_BYTES = 512;
-
   @Override
   public void notified(Message notification) {
-    long bytes = (long) notification.json().size() + TASK_BYTES;
-    // A flood of notifications is dropped before it can use the reserve for small messages.
-    if (budget.tryTake(bytes, Long.MAX_VALUE)) {
-      queue(bytes, () -> delegate.notified(notification));
-    }
+    budget.offer(executor, notification.json().size(), () -> delegate.notified(notification));
   }
 
   @Override
   public void asked(Message request, CompletableFuture<Message> answer) {
     executor.execute(() -> delegate.asked(request, answer));
+  }
+
+  @Override
+  public void taskStarted(Task task, TaskHandle handle) {
+    executor.execute(() -> delegate.taskStarted(task, handle));
+  }
+
+  @Override
+  public void taskChanged(Task task) {
+    // A state that is dropped in a flood comes again with the next poll, unless it is the last.
+    if (task.isTerminal()) {
+      executor.execute(() -> delegate.taskChanged(task));
+    } else {
+      budget.offer(executor, task.json().size(), () -> delegate.taskChanged(task));
+    }
   }
 
   @Override
@@ -40,17 +50,14 @@ record QueuedCallListener(CallListener delegate, Executor executor, ByteBudget b
   public void ended(Outcome outcome) {
     int bytes = outcome instanceof Outcome.Answered answered ? answered.reply().json().size() : 0;
     budget.take(bytes);
-    queue(bytes, () -> delegate.ended(outcome));
-  }
 
-  private void queue(long takenBytes, Runnable event) {
     executor.execute(
         () -> {
           try {
-            event.run();
+            delegate.ended(outcome);
           } finally {
             // Released last, so that no reader takes the room before the writer has charged it.
-            budget.release(takenBytes);
+            budget.release(bytes);
           }
         });
   }

@@ -14,7 +14,8 @@ final class ShutdownInterceptor implements CallInterceptor {
 
   @Override
   public CallHandle intercept(CallRequest request, CallListener listener, Chain next) {
-    if (!shuttingDown) {
+    // The client of a running task needs these requests to get its result.
+    if (!shuttingDown || request.message().method().startsWith("tasks/")) {
       return next.proceed(request, listener);
     }
     listener.ended(new Outcome.Denied(Message.shuttingDown(Json.NULL)));

@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.pool;
 
 import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.supervision.StateTransition;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.supervision.SupervisorListener;
@@ -36,6 +37,13 @@ final class ListenerSet implements SupervisorListener {
   @Override
   public void catalogChanged(Supervisor server, Set<ListKind> lists) {
     leases.keySet().forEach(listener -> listener.catalogChanged(server, lists));
+  }
+
+  @Override
+  public boolean notified(Supervisor server, Message notification) {
+    return leases.keySet().stream()
+        .map(listener -> listener.notified(server, notification))
+        .reduce(false, Boolean::logicalOr);
   }
 
   @Override

@@ -28,6 +28,7 @@ public final class McpHeaders {
     return switch (request.method()) {
       case "tools/call", "prompts/get" -> request.params().get("name");
       case "resources/read" -> request.params().get("uri");
+      case "tasks/get", "tasks/update", "tasks/cancel" -> request.params().get("taskId");
       default -> Json.MISSING;
     };
   }

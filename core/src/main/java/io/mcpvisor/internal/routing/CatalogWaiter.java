@@ -69,15 +69,20 @@ public final class CatalogWaiter {
   /** Runs {@code then} when each catalog passes the test, or after {@code atMost} milliseconds. */
   public void awaitKnown(
       List<Upstream> servers, Predicate<Catalog> isKnown, long atMost, Runnable then) {
+    Predicate<Upstream> isCurrent =
+        server -> isKnown.test(server.catalog()) && !server.isChangingEra();
     Map<Upstream, LongSupplier> deadlines = new HashMap<>();
     for (Upstream server : servers) {
-      if (!isKnown.test(server.catalog())) {
+      if (!isCurrent.test(server)) {
         server.start();
-        FirstList first = firstLists.computeIfAbsent(server, unused -> new FirstList());
+        FirstList first =
+            isKnown.test(server.catalog())
+                ? new FirstList()
+                : firstLists.computeIfAbsent(server, unused -> new FirstList());
         deadlines.put(server, () -> first.since + Math.min(atMost, first.timeout(server)));
       }
     }
-    new Wait(deadlines, server -> isKnown.test(server.catalog()), then).checkAll();
+    new Wait(deadlines, isCurrent, then).checkAll();
   }
 
   /**

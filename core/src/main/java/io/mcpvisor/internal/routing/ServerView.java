@@ -5,12 +5,21 @@ import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Presents the servers behind one URL as a single server. */
 public interface ServerView {
   /** Returns the enabled servers. */
   List<Upstream> servers();
+
+  /**
+   * Returns the one server that every message is meant for, or null if there are several or none.
+   */
+  default @Nullable Upstream onlyServer() {
+    List<Upstream> servers = servers();
+    return servers.size() == 1 ? servers.get(0) : null;
+  }
 
   /** Returns what the view declares in a handshake, which is only what will work. */
   HandshakeResult handshakeResult();
@@ -27,6 +36,9 @@ public interface ServerView {
   default boolean dependsOnTags(String server) {
     return false;
   }
+
+  /** Returns a view in which each server is replaced, for example by a session's own process. */
+  ServerView with(UnaryOperator<Upstream> replace);
 
   List<Json> entries(ListKind kind);
 

@@ -8,6 +8,7 @@ import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Revision;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** The view of one server. Every name is forwarded unchanged, whether or not it is listed. */
 public record SingleServerView(String name, Supplier<Upstream> source, boolean selectedByTags)
@@ -27,6 +28,11 @@ public record SingleServerView(String name, Supplier<Upstream> source, boolean s
   }
 
   @Override
+  public ServerView with(UnaryOperator<Upstream> replace) {
+    return new SingleServerView(name, () -> replace.apply(server()), selectedByTags);
+  }
+
+  @Override
   public String nameOf(Upstream own) {
     return name;
   }
@@ -43,11 +49,14 @@ public record SingleServerView(String name, Supplier<Upstream> source, boolean s
       return new HandshakeResult(
           Revision.LATEST, CapabilityMerger.of(servers()), BuildInfo.INFO, "");
     }
-    Json experimental = own.capabilities().get("experimental");
-    Json capabilities =
-        CapabilityMerger.of(servers())
-            .with("experimental", experimental.isObject() ? experimental : null);
-    return new HandshakeResult(Revision.LATEST, capabilities, serverInfo(), own.instructions());
+    return new HandshakeResult(
+        Revision.LATEST,
+        CapabilityMerger.of(servers()),
+        serverInfo(),
+        own.instructions(),
+        own.otherMembers(),
+        false,
+        Json.MISSING);
   }
 
   @Override

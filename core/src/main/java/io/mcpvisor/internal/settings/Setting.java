@@ -32,6 +32,8 @@ public record Setting<T>(String name, Type type, T fallback) {
     FLAG,
     SCOPE,
     REPLAY,
+    /** One of {@link #REVISIONS}. */
+    REVISION,
     NAMES,
     /** A path, which is made absolute when the config is read. */
     PATH,
@@ -49,6 +51,10 @@ public record Setting<T>(String name, Type type, T fallback) {
 
   /** The cap on durations. It is effectively forever, and too small to cause an overflow. */
   public static final Duration LONGEST = Duration.ofDays(365);
+
+  /** The revisions of the protocol that a server can be pinned to, newest first. */
+  public static final List<String> REVISIONS =
+      List.of("2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05");
 
   public static final Setting<Duration> START_TIMEOUT = seconds("startTimeout", 180);
   public static final Setting<Duration> CALL_TIMEOUT = seconds("callTimeout", 300);
@@ -85,6 +91,8 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Duration> BUSY_GRACE = delay("busyGrace", 120);
 
   public static final Setting<Scope> SCOPE = new Setting<>("scope", Type.SCOPE, Scope.SHARED);
+  public static final Setting<Optional<String>> PROTOCOL_VERSION =
+      new Setting<>("protocolVersion", Type.REVISION, Optional.empty());
   public static final Setting<Boolean> LAZY = flag("lazy", false);
   public static final Setting<Duration> IDLE_TIMEOUT = delay("idleTimeout", 0);
 
@@ -163,6 +171,7 @@ public record Setting<T>(String name, Type type, T fallback) {
           PROBE_MISSES,
           BUSY_GRACE,
           SCOPE,
+          PROTOCOL_VERSION,
           LAZY,
           IDLE_TIMEOUT,
           TAGS,
@@ -207,7 +216,7 @@ public record Setting<T>(String name, Type type, T fallback) {
 
   /** The settings that apply when a process starts, so that changing one needs a restart. */
   public static final List<Setting<?>> OF_A_PROCESS =
-      List.of(SCOPE, DISABLED, KEEP_CHILDREN, INHERIT_PARENT_ENV, ENV_FILTER);
+      List.of(SCOPE, PROTOCOL_VERSION, DISABLED, KEEP_CHILDREN, INHERIT_PARENT_ENV, ENV_FILTER);
 
   /**
    * Validates a value that a program supplies, and returns it in the form in which it is stored.
@@ -245,6 +254,8 @@ public record Setting<T>(String name, Type type, T fallback) {
                   : null;
           case FLAG -> value instanceof Boolean ? value : null;
           case SCOPE -> value instanceof Scope ? value : null;
+          case REVISION ->
+              REVISIONS.contains(value.toString()) ? Optional.of(value.toString()) : null;
           case REPLAY -> ReplayPolicy.of(value);
           case NAMES, PATHS ->
               value instanceof Collection<?> names

@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -45,12 +46,14 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
   final RevisionMemory revisions;
   final StartGate gate;
   final InstanceHolder instance;
+  final EraChanger eras;
 
   /** Completes when the supervisor is closed and its last instance is gone. */
   final CompletableFuture<Void> terminated = new CompletableFuture<>();
 
   private final ServerContext context;
   private final CatalogCache catalogCache;
+  private final Predicate<Message> broadcast;
   private final PhaseTracker tracker;
   private final RestartPolicy policy;
   private final ProcessRecycler recycler;
@@ -68,12 +71,14 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
       RandomGenerator random,
       CatalogCache catalogCache,
       Subscriptions subscriptions,
-      Consumer<StateTransition> onTransition) {
+      Consumer<StateTransition> onTransition,
+      Predicate<Message> broadcast) {
+    this.broadcast = broadcast;
     this.context = context;
     this.catalogCache = catalogCache;
     this.policy = new RestartPolicy(context, random);
     this.calls = new CallTable(context, catalogCache, this);
-    this.revisions = new RevisionMemory(catalogCache.catalog().handshakeResult());
+    this.revisions = new RevisionMemory(context, catalogCache.catalog().handshakeResult());
     this.instance =
         new InstanceHolder(
             () ->
@@ -82,6 +87,13 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
     this.tracker = new PhaseTracker(context, instance::pid, onTransition);
     this.recycler = new ProcessRecycler(context, calls, this::recycle);
     this.idleTimer = new IdleTimer(context, calls, subscriptions, this::stop);
+    this.eras =
+        new EraChanger(
+            context,
+            revisions,
+            instance,
+            () -> calls.isProcessUsed() || subscriptions.hasAny(),
+            this::changeEra);
     this.retryTimer = context.newTimer(this::attempt);
     this.gate = new StartGate(context, starts, instance, this);
   }
@@ -222,6 +234,21 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
   }
 
   @Override
+  public void changeEra() {
+    FailureCause cause = FailureCause.of("its clients speak another revision");
+    instance.get().discard(cause);
+    eras.entered(Phase.STARTING);
+    if (phase() != Phase.STARTING) {
+      attempt(ServerState.STARTING, cause);
+    }
+  }
+
+  @Override
+  public boolean broadcast(Message notification) {
+    return broadcast.test(notification);
+  }
+
+  @Override
   public void handshakeRefused(FailureCause cause) {
     instance.end(cause, false);
     fail(cause);
@@ -230,9 +257,9 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
 
   @Override
   public void died(FailureCause cause) {
-    if (instance.get().mayHaveFailedOnProbe()) {
-      // Some servers exit on server/discover. The same attempt goes on with initialize instead.
-      revisions.avoidProbe();
+    if (instance.get().mayHaveFailedOnGuess()) {
+      // Some servers exit on the other era's handshake. The same attempt goes on with their own.
+      revisions.avoidGuess();
     } else {
       fail(cause);
     }
@@ -288,8 +315,8 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
     ServerInstance current = instance.get();
     FailureCause cause = current.explain("it was not ready after " + limit);
     current.end(cause, false);
-    if (current.mayHaveFailedOnProbe()) {
-      revisions.avoidProbe();
+    if (current.mayHaveFailedOnGuess()) {
+      revisions.avoidGuess();
     }
     fail(cause);
   }
@@ -387,6 +414,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
       recycler.cancel();
       policy.setReady(shown == ServerState.READY);
     }
+    eras.entered(next);
     tracker.enter(next, shown, cause, retryIn);
     idleTimer.stop();
     gate.endAttempt(next == Phase.READY);

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.mcpvisor.internal.call.CallTable;
 import io.mcpvisor.internal.call.ServerRequestRouter;
 import io.mcpvisor.internal.catalog.CatalogCache;
-import io.mcpvisor.internal.client.ExclusiveClient;
 import io.mcpvisor.internal.client.Handshake;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.client.InitializedConnection;
@@ -18,6 +17,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.FailureCause;
 import io.mcpvisor.internal.transport.Transport;
 import java.time.Duration;
@@ -46,6 +46,14 @@ final class ServerInstance implements JsonRpcConnection.Listener {
 
     void unauthorized(FailureCause cause);
 
+    /**
+     * Reports that the handshake was in an era that does not suit the clients that have come since.
+     */
+    void changeEra();
+
+    /** Passes on a notification that belongs to no call. Returns whether any client may get it. */
+    boolean broadcast(Message notification);
+
     void retryAfter(Duration wait);
 
     void onMemorySample(long bytes);
@@ -60,6 +68,7 @@ final class ServerInstance implements JsonRpcConnection.Listener {
   private final Subscriptions subscriptions;
   private final Listener listener;
   private final JsonRpcConnection connection;
+  private final RevisionMemory revisions;
   private final Handshake handshake;
   private final ServerRequestRouter serverRequests;
   private final ResettableTimer listTimeout;
@@ -84,6 +93,7 @@ final class ServerInstance implements JsonRpcConnection.Listener {
       Subscriptions subscriptions,
       Listener listener) {
     this.subscriptions = subscriptions;
+    this.revisions = revisions;
     this.context = context;
     this.calls = calls;
     this.catalogCache = catalogCache;
@@ -114,6 +124,11 @@ final class ServerInstance implements JsonRpcConnection.Listener {
       initialized.sendNotification(notification);
     } else if (notification.is("notifications/roots/list_changed")) {
       earlyRootsChange = notification;
+    } else {
+      context.warnOnce(
+          "a client's notification "
+              + Text.quoted(notification.method())
+              + " was dropped, because the server was not ready");
     }
   }
 
@@ -121,8 +136,20 @@ final class ServerInstance implements JsonRpcConnection.Listener {
     return endedBy != null;
   }
 
-  boolean mayHaveFailedOnProbe() {
-    return initialized == null && handshake.mayHaveFailedOnProbe();
+  boolean isInitialized() {
+    return initialized != null;
+  }
+
+  boolean mayHaveFailedOnGuess() {
+    return initialized == null && handshake.mayHaveFailedOnGuess();
+  }
+
+  /**
+   * Stops a process that no call has used. No state is lost, so no caller gets a restart notice.
+   */
+  void discard(FailureCause cause) {
+    wasReady = false;
+    end(cause, true);
   }
 
   Transport transport() {
@@ -160,25 +187,17 @@ final class ServerInstance implements JsonRpcConnection.Listener {
 
   @Override
   public void received(Message message, long relatedRequest) {
-    ExclusiveClient direct =
-        context
-            .clientCapabilities()
-            .directClient(initialized == null ? null : initialized.handshakeResult());
+    HandshakeResult server = initialized == null ? null : initialized.handshakeResult();
     if (message.isRequest()) {
-      serverRequests.route(message, relatedRequest, direct);
+      serverRequests.route(message, relatedRequest, server);
     } else if (message.is("notifications/cancelled")
         && (initialized == null || initialized.serverSendsRequests())) {
       serverRequests.withdraw(message.params().get("requestId"));
-    } else if (direct != null && !isHandledByMcpvisor(message)) {
-      direct.notified(message);
-    } else if (message.is("notifications/message")
-        || message.is("notifications/elicitation/complete")) {
-      if (!serverRequests.notifyCaller(message, relatedRequest)) {
-        context.print(explain("(log) " + message.params()).summary());
-      }
-    } else {
+    } else if (isHandledByMcpvisor(message)) {
       catalogCache.notified(message);
       subscriptions.notified(message);
+    } else if (!serverRequests.notifyClient(message, relatedRequest, server)) {
+      unattributed(message);
     }
   }
 
@@ -231,7 +250,7 @@ final class ServerInstance implements JsonRpcConnection.Listener {
       }
     }
     if (wasReady) {
-      calls.processReplaced();
+      calls.processReplaced(requireNonNull(endedBy));
     }
     serverRequests.withdrawAll();
     connection.losePending(requireNonNull(endedBy));
@@ -242,12 +261,33 @@ final class ServerInstance implements JsonRpcConnection.Listener {
     listener.gone();
   }
 
+  private void unattributed(Message notification) {
+    if (notification.is("notifications/message")
+        || notification.is("notifications/elicitation/complete")) {
+      context.print(explain("(log) " + notification.params()).summary());
+    } else if (!calls.noneRuns() || !listener.broadcast(notification)) {
+      // While calls of several clients run, it may be meant for one of them alone.
+      context.warnOnce(
+          explain(
+                  "its notification "
+                      + Text.quoted(notification.method())
+                      + " was dropped, because it belongs to no one client's call")
+              .summary());
+    }
+  }
+
   private static boolean isHandledByMcpvisor(Message notification) {
-    return notification.is("notifications/resources/updated")
+    return notification.is("notifications/cancelled")
+        || notification.is("notifications/subscriptions/acknowledged")
+        || notification.is("notifications/resources/updated")
         || ListKind.ALL.stream().anyMatch(kind -> notification.is(kind.changeNotification()));
   }
 
   private void handshakeCompleted(HandshakeResult handshakeResult) {
+    if (revisions.prefersOtherEra()) {
+      listener.changeEra();
+      return;
+    }
     initialized =
         new InitializedConnection(connection, handshakeResult, context.clientCapabilities());
     listener.handshakeCompleted();

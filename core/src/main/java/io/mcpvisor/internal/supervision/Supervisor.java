@@ -51,7 +51,14 @@ public final class Supervisor implements Upstream {
     this.subscriptions = new Subscriptions(context, catalogCache);
     this.lifecycle =
         new Lifecycle(
-            context, launcher, starts, random, catalogCache, subscriptions, events::changed);
+            context,
+            launcher,
+            starts,
+            random,
+            catalogCache,
+            subscriptions,
+            events::changed,
+            notification -> events.notified(this, notification));
   }
 
   @Override
@@ -116,14 +123,38 @@ public final class Supervisor implements Upstream {
         });
   }
 
+  /** Tells the server that its clients may show MCP Apps. Call it before the server starts. */
+  public void declareApps() {
+    execute(context.clientCapabilities()::declareApps);
+  }
+
+  @Override
+  public void noteClient(boolean stateless) {
+    lifecycle.eras.noteClient(stateless);
+  }
+
+  /** Returns whether {@link #noteClient} has been told of this era. */
+  public boolean hasClientOf(boolean stateless) {
+    return lifecycle.eras.hasClientOf(stateless);
+  }
+
+  @Override
+  public boolean isChangingEra() {
+    return lifecycle.eras.isChanging();
+  }
+
+  @Override
+  public boolean isExclusive() {
+    return context.clientCapabilities().exclusiveClient() != null;
+  }
+
   @Override
   public boolean isTransparent() {
     HandshakeResult handshakeResult = catalogCache.catalog().handshakeResult();
-    return handshakeResult != null
-        && context.clientCapabilities().directClient(handshakeResult) != null;
+    return handshakeResult != null && context.clientCapabilities().isTransparent(handshakeResult);
   }
 
-  /** Passes a notification from the {@link ExclusiveClient} to the server. */
+  @Override
   public void sendNotification(Message notification) {
     execute(() -> lifecycle.instance.sendNotification(notification));
   }

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.supervision;
 
 import io.mcpvisor.internal.client.ServerLog;
 import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.protocol.Message;
 import java.util.Set;
 
 /**
@@ -10,6 +11,14 @@ import java.util.Set;
  */
 public interface SupervisorListener extends ServerLog {
   void changed(StateTransition transition);
+
+  /**
+   * Passes on a notification of a shared server that mcpvisor does not know, and that belongs to no
+   * call. Returns whether this listener delivers such notifications.
+   */
+  default boolean notified(Supervisor server, Message notification) {
+    return false;
+  }
 
   /** Reports a new catalog. {@code lists} names the lists in which clients would see a change. */
   void catalogChanged(Supervisor server, Set<ListKind> lists);

@@ -50,6 +50,9 @@ public final class FakeUpstream implements Upstream {
   public Catalog catalog;
   public Status status;
   public boolean busyStarting;
+  public boolean changingEra;
+  public boolean transparent;
+  public final List<Message> notifications = new ArrayList<>();
   private final String name;
 
   public FakeUpstream(String name, String... tools) {
@@ -140,7 +143,25 @@ public final class FakeUpstream implements Upstream {
   }
 
   @Override
+  public void sendNotification(Message notification) {
+    notifications.add(notification);
+  }
+
+  @Override
+  public void noteClient(boolean stateless) {}
+
+  @Override
+  public boolean isChangingEra() {
+    return changingEra;
+  }
+
+  @Override
+  public boolean isExclusive() {
+    return transparent;
+  }
+
+  @Override
   public boolean isTransparent() {
-    return false;
+    return transparent;
   }
 }

@@ -4,6 +4,7 @@ import static io.mcpvisor.internal.json.JsonText.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.buffer.BoundedStore;
 import io.mcpvisor.internal.buffer.ByteBudget;
 import io.mcpvisor.internal.buffer.MemoryBudgets;
 import io.mcpvisor.internal.call.FakeUpstream;
@@ -24,6 +25,7 @@ import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.transport.FailureCause;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -37,10 +39,12 @@ abstract class DispatchTestBase {
   final FakeClock clock = new FakeClock();
   final FakeLoop loop = new FakeLoop();
   final MemoryBudgets memory =
-      new MemoryBudgets(new ByteBudget(1 << 20), new ByteBudget(1 << 20), new ByteBudget(1 << 20));
+      new MemoryBudgets(
+          new ByteBudget(1 << 20), new ByteBudget(1 << 20), new BoundedStore(1 << 20));
   final CatalogWaiter catalogWaiter = new CatalogWaiter(clock, loop);
   final FakeUpstream shop = new FakeUpstream("shop", "buy");
   final FakeUpstream bank = new FakeUpstream("bank", "pay");
+  final List<String> warnings = new ArrayList<>();
   final List<CallRecord> records = new ArrayList<>();
 
   /** What the client got on the stream that {@link #openStream} opens. */
@@ -71,7 +75,8 @@ abstract class DispatchTestBase {
               catalogWaiter,
               instances,
               pipeline,
-              status -> "Hint for " + status.name() + ".");
+              status -> "Hint for " + status.name() + ".",
+              warnings::add);
     }
     return dispatcher;
   }
@@ -180,6 +185,7 @@ abstract class DispatchTestBase {
   void noMemoryStaysCharged() {
     loop.run();
     assertThat(memory.replies().used()).isZero();
-    assertThat(memory.suspended().used()).isZero();
+    clock.advance(Duration.ofDays(1).toMillis());
+    assertThat(memory.store().used()).isZero();
   }
 }

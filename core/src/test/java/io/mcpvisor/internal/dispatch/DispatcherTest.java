@@ -3,11 +3,13 @@ package io.mcpvisor.internal.dispatch;
 import static io.mcpvisor.internal.json.JsonText.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.Revision;
 import io.mcpvisor.internal.routing.SingleServerView;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -59,12 +61,48 @@ class DispatcherTest extends DispatchTestBase {
   }
 
   @Test
-  void tasksAreNotOffered() {
-    view = new SingleServerView("shop", () -> shop);
+  void tasksAreNotOfferedIfNoServerHasThem() {
     assertThat(request("tasks/list", "{}").onlyReply().errorCode())
         .isEqualTo(ErrorCode.METHOD_NOT_FOUND);
-    request("tools/call", "{'name':'buy','task':{}}");
-    assertThat(shop.lastCall().request.message().params()).isEqualTo(json("{'name':'buy'}"));
+  }
+
+  @Test
+  void aMergedViewOfOneServerPassesUnknownMessages() {
+    view = new PrefixedView(List.of(shop));
+    request("shop/special", "{}");
+    receive(Message.of("notifications/shop/hint", Json.MISSING));
+    assertThat(shop.lastCall().request.message().method()).isEqualTo("shop/special");
+    assertThat(shop.notifications).hasSize(1);
+  }
+
+  @Test
+  void aCallWithNoIdIsNotPassedOnAsANotification() {
+    view = new SingleServerView("shop", () -> shop);
+    receive(Message.of("tools/call", json("{'name':'buy'}")));
+    assertThat(shop.notifications).isEmpty();
+    assertThat(shop.calls).isEmpty();
+  }
+
+  @Test
+  void whatAViewOfSeveralServersDropsIsLoggedOnce() {
+    HandshakeResult own = shop.catalog.handshakeResult();
+    shop.catalog =
+        shop.catalog.with(
+            own.withCapabilities(own.capabilities().with("experimental", json("{'beam':{}}"))));
+    for (int i = 0; i < 2; i++) {
+      assertThat(
+              request("initialize", "{}")
+                  .onlyReply()
+                  .result()
+                  .get("capabilities")
+                  .has("experimental"))
+          .isFalse();
+      request("shop/special", "{}");
+      receive(Message.of("notifications/shop/hint", Json.MISSING));
+    }
+    assertThat(warnings).hasSize(3);
+    assertThat(String.join("", warnings))
+        .contains("beam", "shop/special", "notifications/shop/hint");
   }
 
   @Test

@@ -138,7 +138,13 @@ class InboundRequestTest extends DispatchTestBase {
   void aCallThatIsCancelledBeforeThePipelineReturnsIsStillCancelledThere() {
     RecordingResponder client = new RecordingResponder();
     Message call = Message.of("tools/call", json("{'name':'buy'}")).withId(ID);
-    new InboundRequest(context(), call, client, loop, status -> "")
+    new InboundRequest(
+            context(),
+            call,
+            client,
+            new TaskHandler(memory.store(), clock, loop),
+            loop,
+            status -> "")
         .start(
             new CallPipeline(memory.replies(), clock, who -> 0, List.of(records::add)),
             inbound -> {

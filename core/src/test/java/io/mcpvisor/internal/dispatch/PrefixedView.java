@@ -11,12 +11,18 @@ import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** A simple merged view. Names are {@code server__name}, and any server may have any resource. */
 record PrefixedView(List<Upstream> servers) implements ServerView {
   @Override
   public HandshakeResult handshakeResult() {
     return new HandshakeResult(Revision.LATEST, CapabilityMerger.of(servers), serverInfo(), "");
+  }
+
+  @Override
+  public ServerView with(UnaryOperator<Upstream> replace) {
+    return new PrefixedView(servers.stream().map(replace).toList());
   }
 
   @Override

@@ -2,7 +2,7 @@ package io.mcpvisor.internal.dispatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mcpvisor.internal.buffer.ByteBudget;
+import io.mcpvisor.internal.buffer.BoundedStore;
 import io.mcpvisor.internal.call.FakeUpstream;
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.client.Caller;
@@ -11,6 +11,7 @@ import io.mcpvisor.internal.concurrent.FakeClock;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.Revision;
+import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.SingleServerView;
 import java.time.Duration;
 import java.util.List;
@@ -21,8 +22,8 @@ class SuspendedCallsTest {
   private static final int MIB = 1 << 20;
 
   private final FakeClock clock = new FakeClock();
-  private final ByteBudget budget = new ByteBudget(3 * MIB);
-  private final SuspendedCalls suspendedCalls = new SuspendedCalls(clock, budget);
+  private final BoundedStore store = new BoundedStore(3 * MIB);
+  private final SuspendedCalls suspendedCalls = new SuspendedCalls(clock, Runnable::run, store);
   private final Message request =
       Message.of("tools/call", Json.object("name", "ask")).withId(Json.of(1));
   private final RequestContext context =
@@ -36,7 +37,8 @@ class SuspendedCallsTest {
           Revision.LATEST,
           new Caller(this, new CallerKey(), Json.EMPTY_OBJECT, null, true),
           null,
-          true);
+          true,
+          NameLimit.NONE);
 
   /** Suspends a call whose server then stops waiting, and returns its requestState. */
   private Json suspendAndReply(int size) {
@@ -60,7 +62,7 @@ class SuspendedCallsTest {
     Json largest = suspendAndReply(2 * MIB);
     for (int i = 0; i < 10; i++) {
       suspendAndReply(MIB);
-      assertThat(budget.isFull()).isFalse();
+      assertThat(store.used()).isLessThanOrEqualTo(3 * MIB);
     }
     assertThat(retry(small).result().get("text").text()).hasSize(10);
     assertThat(retry(largest).errorText()).contains("may have run");
@@ -71,14 +73,14 @@ class SuspendedCallsTest {
     List<Json> states = Stream.generate(() -> suspendAndReply(1)).limit(2000).toList();
     assertThat(states.stream().filter(state -> !retry(state).isError()).count())
         .isBetween(1L, 1000L);
-    assertThat(budget.used()).isZero();
+    assertThat(store.used()).isZero();
   }
 
   @Test
   void aCallIsGivenUpAfterTenMinutes() {
     Json state = suspendAndReply(MIB);
     clock.advance(Duration.ofMinutes(10).toMillis());
-    assertThat(budget.used()).isZero();
+    assertThat(store.used()).isZero();
     assertThat(retry(state).isError()).isTrue();
   }
 }

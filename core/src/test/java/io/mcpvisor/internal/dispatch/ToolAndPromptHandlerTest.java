@@ -4,9 +4,11 @@ import static io.mcpvisor.internal.json.JsonText.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.call.FakeUpstream;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.policy.CallRecord;
+import io.mcpvisor.internal.protocol.Apps;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
@@ -16,6 +18,8 @@ import io.mcpvisor.internal.settings.Settings;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ToolAndPromptHandlerTest extends DispatchTestBase {
   private static final String COMPLETE = "{'ref':{'type':'ref/prompt','name':'shop__greet'}}";
@@ -121,5 +125,42 @@ class ToolAndPromptHandlerTest extends DispatchTestBase {
     assertThat(request("tools/list", "{}").onlyReply().toString()).contains("mcpvisor__restart");
     view = new SingleServerView("shop", () -> shop);
     assertThat(request("tools/list", "{}").onlyReply().toString()).doesNotContain("mcpvisor__");
+  }
+
+  private void giveApp(FakeUpstream server) {
+    server.catalog =
+        server.catalog.with(
+            ListKind.TOOLS,
+            Map.of(
+                "show",
+                    json(
+                        "{'name':'show','_meta':{'ui':{'resourceUri':'ui://app','visibility':['model']}}}"),
+                "poll", json("{'name':'poll','_meta':{'ui':{'visibility':['app']}}}")));
+  }
+
+  @Test
+  void anAppsCallGoesToTheServerWhoseAppThisClientHasOpened() {
+    giveApp(shop);
+    giveApp(bank);
+    assertThat(request("tools/call", "{'name':'poll'}").onlyReply().errorText())
+        .contains("shop, bank", "not sent");
+    request("tools/call", "{'name':'bank__show'}");
+    request("tools/call", "{'name':'poll'}");
+    assertThat(bank.lastCall().request.tool()).isEqualTo("poll");
+    assertThat(request("tools/call", "{'name':'show'}").onlyReply().errorText())
+        .contains("Unknown tool");
+    assertThat(shop.calls).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, false, false", "true, false, true", "false, true, true"})
+  void aToolForAppsAloneIsHiddenOnlyIfWeDeclaredAppsForAClientWithNone(
+      boolean showsApps, boolean isExclusive, boolean isListed) {
+    giveApp(shop);
+    shop.transparent = isExclusive;
+    capabilities =
+        Json.object("extensions", Json.object(Apps.EXTENSION, showsApps ? Apps.SETTINGS : null));
+    assertThat(request("tools/list", "{}").onlyReply().toString().contains("shop__poll"))
+        .isEqualTo(isListed);
   }
 }

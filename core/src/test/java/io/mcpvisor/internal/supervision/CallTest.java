@@ -236,4 +236,26 @@ class CallTest extends SupervisorTestBase {
     server.current().say(Message.error(Json.NULL, ErrorCode.PARSE_ERROR, "bad escape"));
     assertThat(recorded.failure().describe()).contains("bad escape", "may have run");
   }
+
+  @Test
+  void progressOnlyIncreasesAcrossAReplay() {
+    start();
+    RecordedCall call = call("read");
+    for (List<Integer> steps : List.of(List.of(1, 2), List.of(1, 2, 3))) {
+      settle();
+      Json token = server.current().lastCall().id();
+      steps.forEach(
+          step ->
+              server
+                  .current()
+                  .say(
+                      Message.of(
+                          "notifications/progress",
+                          Json.object("progressToken", token).with("progress", step))));
+      server.current().die();
+    }
+    assertThat(call.notifications)
+        .extracting(each -> each.params().get("progress").asLong(0))
+        .containsExactly(1L, 2L, 3L);
+  }
 }

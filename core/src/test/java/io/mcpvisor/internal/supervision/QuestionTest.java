@@ -30,11 +30,28 @@ class QuestionTest extends SupervisorTestBase {
   }
 
   @Test
-  void aPingIsAnsweredAndUnknownRequestsAreRefused() {
-    call("write");
+  void aPingIsAnsweredAndUnknownRequestsOutsideACallAreRefused() {
     List.of("ping", "roots/list", "no/such")
         .forEach(method -> server.current().say(message("'id':1,'method':'" + method + "'")));
     assertThat(answerCodes()).containsExactly(0L, -32601L, -32601L);
+  }
+
+  @Test
+  void unknownRequestsAndNotificationsGoToTheOneCaller() {
+    RecordedCall call = call("write");
+    server.current().say(message("'id':1,'method':'acme/ask'"));
+    server.current().say(message("'method':'acme/tell'"));
+    assertThat(call.questions).hasSize(1);
+    assertThat(call.notifications).extracting(Message::method).containsExactly("acme/tell");
+  }
+
+  @Test
+  void anUnknownNotificationForOneOfSeveralCallersIsDroppedAndLoggedOnce() {
+    List<RecordedCall> calls = List.of(call(alice, "write"), call(bob, "write"));
+    server.current().say(message("'method':'acme/tell'"));
+    server.current().say(message("'method':'acme/tell'"));
+    assertThat(calls).allMatch(call -> call.notifications.isEmpty());
+    assertThat(warnings).singleElement().asString().contains("acme/tell", "dropped");
   }
 
   @Test

@@ -14,13 +14,11 @@ import io.mcpvisor.internal.routing.ResourceCandidates;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.routing.ToolNamer;
-import io.mcpvisor.internal.text.Text;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import java.util.StringJoiner;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -53,7 +51,7 @@ public final class MergedServerView implements ServerView {
     this(source, oneMcpNames, server -> false);
   }
 
-  /** Returns a view in which each server is replaced, for example by a session's own process. */
+  @Override
   public ServerView with(UnaryOperator<Upstream> replace) {
     return new SessionView(this, replace);
   }
@@ -118,22 +116,11 @@ public final class MergedServerView implements ServerView {
   }
 
   static HandshakeResult handshakeOf(List<Upstream> servers) {
-    StringJoiner instructions = new StringJoiner("\n\n");
-    for (Upstream server : servers) {
-      HandshakeResult handshake = server.catalog().handshakeResult();
-      if (handshake != null && !handshake.instructions().isBlank()) {
-        instructions.add(
-            "# The server "
-                + Text.quoted(server.name())
-                + ", whose tools and prompts have its name in front\n\n"
-                + handshake.instructions());
-      }
-    }
     return new HandshakeResult(
         Revision.LATEST,
         CapabilityMerger.of(servers).with("tools", CapabilityMerger.ANNOUNCED),
         BuildInfo.INFO,
-        instructions.toString());
+        MergedInstructions.of(servers));
   }
 
   /** Builds a table that is not kept, of some of this view's servers with each one replaced. */

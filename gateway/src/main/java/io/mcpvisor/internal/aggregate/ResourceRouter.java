@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.Apps;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.routing.ResourceCandidates;
 import io.mcpvisor.internal.text.Text;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -16,6 +18,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * Merges the resources of several servers into one set of URIs.
@@ -23,9 +27,17 @@ import java.util.function.Predicate;
  * <p>A server <i>claims</i> a URI if it lists the URI, has returned it as a <i>link</i> in a
  * result, or has a template that matches it. A URI is left unchanged unless two servers claim it.
  * Then each server's URI, or template, gets the prefix {@code mcpvisor://server/}.
+ *
+ * <p>A server also claims the <i>page</i> of an app if one of its tools names it. A page must keep
+ * the scheme {@code ui://}, so its prefix is {@code ui://server.mcpvisor/}.
  */
 final class ResourceRouter {
   private static final String SCHEME = "mcpvisor://";
+  private static final String PAGE_HOST = ".mcpvisor/";
+
+  /** The Python SDK refuses a whole list for a URI with no scheme. */
+  private static final Pattern HAS_SCHEME = Pattern.compile("[A-Za-z][A-Za-z0-9+.-]*:");
+
   private static final int LINKS_REMEMBERED = 10_000;
   private static final int LONGEST_LINK = 2048;
 
@@ -34,11 +46,17 @@ final class ResourceRouter {
   /** The server that returned each link that no server lists, least recently used first. */
   private final Map<String, Upstream> links = new LinkedHashMap<>(16, 0.75f, true);
 
+  /** The pages that a server's tools name, and the list of tools that they were read from. */
+  private record Pages(Map<String, Json> tools, Set<String> uris) {}
+
+  private final Map<Upstream, Pages> pages = new HashMap<>();
+
   /** Sets the servers. Their claims are read from their catalogs, so a router holds no copy. */
   void reset(List<Upstream> current) {
     if (!current.equals(servers)) {
       servers = current;
       links.values().retainAll(Set.copyOf(servers));
+      pages.clear();
     }
   }
 
@@ -52,26 +70,36 @@ final class ResourceRouter {
           .entries(kind)
           .forEach(
               (uri, entry) -> {
-                List<Upstream> claimants = claims.get(key.apply(uri));
-                boolean isUnambiguous =
-                    List.of(server).equals(claimants) && !uri.startsWith(SCHEME);
-                entries.add(isUnambiguous ? entry : entry.with(kind.key(), prefix(server) + uri));
+                boolean isPage = kind == ListKind.RESOURCES && uri.startsWith(Apps.SCHEME);
+                List<Upstream> claimants = isPage ? claimants(uri) : claims.get(key.apply(uri));
+                boolean isUsable =
+                    kind != ListKind.RESOURCES
+                        || servers.size() == 1
+                        || HAS_SCHEME.matcher(uri).lookingAt();
+                boolean isUnambiguous = List.of(server).equals(claimants) && !looksPrefixed(uri);
+                entries.add(
+                    isUsable && isUnambiguous
+                        ? entry
+                        : entry.with(kind.key(), prefixed(server, uri)));
               });
     }
     return entries;
   }
 
   ResourceCandidates locate(String uri) {
-    int start = uri.startsWith(SCHEME) ? uri.indexOf('/', SCHEME.length()) + 1 : 0;
-    for (Upstream server : start > 0 ? servers : List.<Upstream>of()) {
-      if (uri.startsWith(prefix(server))) {
-        return ResourceCandidates.at(List.of(server), uri.substring(start));
+    for (Upstream server : looksPrefixed(uri) ? servers : List.<Upstream>of()) {
+      String plain = SCHEME + hostOf(server) + "/";
+      String page = Apps.SCHEME + hostOf(server) + PAGE_HOST;
+      if (uri.startsWith(plain)) {
+        return ResourceCandidates.at(List.of(server), uri.substring(plain.length()));
+      } else if (uri.startsWith(page)) {
+        return ResourceCandidates.at(List.of(server), Apps.SCHEME + uri.substring(page.length()));
       }
     }
     List<Upstream> claimants = claimants(uri);
     if (claimants.size() > 1) {
       return new ResourceCandidates(
-          List.of(), claimants.stream().map(server -> prefix(server) + uri).toList());
+          List.of(), claimants.stream().map(server -> prefixed(server, uri)).toList());
     }
     // Try every server for an unclaimed URI. It may be a link from before the gateway started, or
     // come from the text of a result.
@@ -85,8 +113,8 @@ final class ResourceRouter {
   /** Returns the URI that a client should get for a server's link, and remembers the link. */
   String expose(Upstream server, String uri) {
     List<Upstream> claimants = claimants(uri);
-    if (uri.startsWith(SCHEME) || claimants.stream().anyMatch(claimant -> claimant != server)) {
-      return prefix(server) + uri;
+    if (looksPrefixed(uri) || claimants.stream().anyMatch(claimant -> claimant != server)) {
+      return prefixed(server, uri);
     }
     if (claimants.isEmpty() && uri.length() <= LONGEST_LINK) {
       links.put(uri, server);
@@ -98,13 +126,16 @@ final class ResourceRouter {
   }
 
   /**
-   * Returns the servers that list the URI. Failing that, returns the server that linked to it, or
-   * else the servers whose template matches best.
+   * Returns the servers that list the URI, or name it as a page. Failing that, returns the server
+   * that linked to it, or else the servers whose template matches best.
    */
   private List<Upstream> claimants(String uri) {
     List<Upstream> listers =
         servers.stream()
-            .filter(server -> server.catalog().entries(ListKind.RESOURCES).containsKey(uri))
+            .filter(
+                server ->
+                    server.catalog().entries(ListKind.RESOURCES).containsKey(uri)
+                        || (uri.startsWith(Apps.SCHEME) && pagesOf(server).contains(uri)))
             .toList();
     Upstream linker = links.get(uri);
     if (!listers.isEmpty() || linker != null) {
@@ -133,16 +164,38 @@ final class ResourceRouter {
     return found;
   }
 
+  @SuppressWarnings("ReferenceEquality") // A list that changes is a new object.
+  private Set<String> pagesOf(Upstream server) {
+    Map<String, Json> tools = server.catalog().entries(ListKind.TOOLS);
+    return pages.compute(
+            server,
+            (unused, known) ->
+                known != null && known.tools == tools
+                    ? known
+                    : new Pages(
+                        tools,
+                        tools.values().stream().flatMap(Apps::pagesOf).collect(Collectors.toSet())))
+        .uris;
+  }
+
+  private static boolean looksPrefixed(String uri) {
+    return uri.startsWith(SCHEME) || (uri.startsWith(Apps.SCHEME) && uri.contains(PAGE_HOST));
+  }
+
+  private static String prefixed(Upstream server, String uri) {
+    return uri.startsWith(Apps.SCHEME)
+        ? Apps.SCHEME + hostOf(server) + PAGE_HOST + uri.substring(Apps.SCHEME.length())
+        : SCHEME + hostOf(server) + "/" + uri;
+  }
+
   /**
-   * Returns a server's URI prefix. The name is in the host position, which clients may change to
-   * lower case. So a name that is not already a lower-case host name gets a hash.
+   * Returns a server's name as the host of a URI, which clients may change to lower case. So a name
+   * that is not already a lower-case host name gets a hash.
    */
-  private static String prefix(Upstream server) {
+  private static String hostOf(Upstream server) {
     String host = server.name().toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9-]", "");
-    return SCHEME
-        + (host.equals(server.name())
-            ? host
-            : "x" + host + "." + Text.sha256(server.name()).substring(0, 8))
-        + "/";
+    return host.equals(server.name())
+        ? host
+        : "x" + host + "." + Text.sha256(server.name()).substring(0, 8);
   }
 }

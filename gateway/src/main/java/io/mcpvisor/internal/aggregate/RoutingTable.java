@@ -2,6 +2,7 @@ package io.mcpvisor.internal.aggregate;
 
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.JsonSchema;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ToolNamer;
@@ -36,6 +37,7 @@ record RoutingTable(
     List<Json> entries = new ArrayList<>();
     Map<String, Route> routes = new HashMap<>();
     Map<String, Route> aliases = new HashMap<>();
+    Map<String, Json> schemasById = new HashMap<>();
     Map<Upstream, Map<String, Json>> sources = new HashMap<>();
     for (Map.Entry<Upstream, ToolNamer> each : servers.entrySet()) {
       Upstream server = each.getKey();
@@ -50,12 +52,27 @@ record RoutingTable(
                 oneMcpNames && !routes.containsKey(namer.in1mcp(name))
                     ? namer.in1mcp(name)
                     : standardName;
-            entries.add(entry.with(kind.key(), exposed));
+            entries.add(withoutClashingSchema(entry, schemasById).with(kind.key(), exposed));
             routes.put(exposed, route);
             aliases.putIfAbsent(oneMcpNames ? standardName : namer.in1mcp(name), route);
           });
     }
     aliases.forEach(routes::putIfAbsent);
     return new RoutingTable(entries, routes, sources);
+  }
+
+  /**
+   * The TypeScript SDK keeps output schemas by their {@code $id}. If two differ, it checks one
+   * tool's results against the other's schema, or fails the whole list.
+   */
+  private static Json withoutClashingSchema(Json entry, Map<String, Json> schemasById) {
+    Map<String, Json> own = JsonSchema.idsIn(entry.get("outputSchema"));
+    if (own.entrySet().stream()
+        .anyMatch(
+            id -> !schemasById.getOrDefault(id.getKey(), id.getValue()).equals(id.getValue()))) {
+      return entry.without("outputSchema");
+    }
+    schemasById.putAll(own);
+    return entry;
   }
 }

@@ -27,6 +27,11 @@ final class SessionView implements ServerView {
   }
 
   @Override
+  public ServerView with(UnaryOperator<Upstream> replace) {
+    return new SessionView(shared, server -> replace.apply(own.apply(server)));
+  }
+
+  @Override
   public List<Upstream> servers() {
     return shared.servers().stream().map(own).toList();
   }

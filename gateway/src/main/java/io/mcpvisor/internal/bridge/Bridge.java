@@ -50,6 +50,7 @@ public final class Bridge {
   private final ClientOutput output;
   private final Consumer<String> stderr;
   private final ByteBudget requests;
+  private final ByteBudget replies;
   private final CallbackQueue loop;
   private final BridgeSession session;
   private final SupervisorListener listener = new ServerEvents();
@@ -65,6 +66,7 @@ public final class Bridge {
     this.output = output;
     this.stderr = stderr;
     this.requests = pool.memory().requests();
+    this.replies = pool.memory().replies();
     Executor thread =
         new ThreadPoolExecutor(
             0,
@@ -202,6 +204,12 @@ public final class Bridge {
     public void catalogChanged(Supervisor supervisor, Set<ListKind> lists) {
       Catalog now = supervisor.catalog();
       loop.execute(() -> session.catalogChanged(lists, now));
+    }
+
+    @Override
+    public boolean notified(Supervisor supervisor, Message notification) {
+      replies.offer(loop, notification.json().size(), () -> session.broadcast(notification));
+      return true;
     }
 
     @Override

@@ -92,7 +92,7 @@ final class BridgeSession {
       responder.reply(Message.result(message.id(), Json.EMPTY_OBJECT));
     } else if (waiting.size() < server.definition().settings().get(Setting.MAX_CALLS)) {
       if (message.isRequest() && (stdioClient == null || message.is("initialize"))) {
-        setClient(new StdioClient(message, callerKey, output, loop, budget));
+        setClient(new StdioClient(Dispatcher.offerOf(message), callerKey, output, loop, budget));
       }
       waiting.add(new Waiting(message, responder));
       dispatchWhenReady();
@@ -122,7 +122,7 @@ final class BridgeSession {
       // A list's first fetch is not a change, unless the client may already hold that list.
       if (stdioClient != null
           && (lastCatalog.knows(kind) || stdioClient.hasListed(kind) || resumed)) {
-        stdioClient.session.announce(kind.changeNotification());
+        stdioClient.session().announce(kind.changeNotification());
       }
     }
     lastCatalog = now;
@@ -151,7 +151,7 @@ final class BridgeSession {
 
   private void closeClient() {
     if (stdioClient != null) {
-      stdioClient.session.close();
+      stdioClient.session().close();
       bridged.removeClient(stdioClient);
     }
   }
@@ -162,7 +162,7 @@ final class BridgeSession {
    */
   private void setClient(StdioClient next) {
     StdioClient last = stdioClient;
-    if (last != null && last.hasSameOffer(next)) {
+    if (last != null && last.offer().key().equals(next.offer().key())) {
       return;
     }
     closeClient();
@@ -183,7 +183,7 @@ final class BridgeSession {
         dispatch(client, next.message, next.responder);
       }
     } else if (startupProbe == null && !client.hasHandshakeResult()) {
-      Caller caller = RequestContext.of(client.session, view, null, false).caller();
+      Caller caller = RequestContext.of(client.session(), view, null, false).caller();
       startupProbe =
           server.call(
               new CallRequest(Principal.ANYONE, caller, PING, null, loop), new StartupProbe());
@@ -201,25 +201,34 @@ final class BridgeSession {
     HandshakeResult handshake = from.handshakeResult.join();
     if (StatelessRequests.isMeant(message) && message.isRequest()) {
       dispatcher.request(
-          StatelessRequests.senderOf(message, from.session, view, null), message, responder);
+          StatelessRequests.senderOf(message, from.session(), view, null), message, responder);
       return;
     } else if (message.is("initialize")
         && message.isRequest()
         && !handshake.revision().isStateless()
-        && !bridged.isShared()) {
+        && !bridged.isShared()
+        && !server.definition().settings().has(Setting.PROTOCOL_VERSION)) {
+      from.session().introduce(from.offer());
       responder.reply(Message.result(message.id(), handshake.toInitializeResult()));
       return;
-    } else if (!message.is("initialize") && !from.revision().isStateless()) {
+    } else if (!message.is("initialize") && !from.offer().revision().isStateless()) {
       from.markInitialized();
     }
-    RequestContext context = RequestContext.of(from.session, view, null, false);
+    RequestContext context = RequestContext.of(from.session(), view, null, false);
     if (message.isRequest()) {
       from.recordRequest(message);
       dispatcher.request(context, message, responder);
-    } else if (message.isReply() || message.is("notifications/cancelled")) {
-      dispatcher.receive(context, message);
-    } else if (!message.is("notifications/initialized") && !bridged.isShared()) {
+    } else if (message.is("notifications/roots/list_changed") && !bridged.isShared()) {
       server.sendNotification(message);
+    } else {
+      dispatcher.receive(context, message);
+    }
+  }
+
+  /** Passes on a notification of a shared server that belongs to no call. */
+  void broadcast(Message notification) {
+    if (stdioClient != null) {
+      stdioClient.push(notification);
     }
   }
 

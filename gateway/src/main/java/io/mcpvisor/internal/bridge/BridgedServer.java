@@ -8,6 +8,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -100,11 +101,11 @@ public final class BridgedServer {
     client =
         shared
             ? Json.EMPTY_OBJECT
-            : Json.object("revision", next.revision().date())
-                .with("capabilities", next.capabilities())
-                .with("name", next.info().get("name"));
+            : next.offer().key().with("name", next.offer().info().get("name"));
     if (shared) {
       awaitingHandshake.add(next);
+      supervisor().declareApps();
+      supervisor().noteClient(next.offer().revision().isStateless());
     } else {
       supervisor().setExclusiveClient(next);
     }
@@ -149,6 +150,12 @@ public final class BridgedServer {
       }
       notifySharingClients();
       observers.forEach(listener -> listener.catalogChanged(server, lists));
+    }
+
+    @Override
+    public boolean notified(Supervisor server, Message notification) {
+      observers.forEach(listener -> listener.notified(server, notification));
+      return true;
     }
 
     @Override

@@ -3,18 +3,16 @@ package io.mcpvisor.internal.bridge;
 import io.mcpvisor.internal.buffer.ByteBudget;
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.client.CallerKey;
-import io.mcpvisor.internal.client.ExclusiveClient;
+import io.mcpvisor.internal.client.ClientOffer;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.concurrent.CallbackQueue;
+import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.dispatch.ClientSession;
-import io.mcpvisor.internal.dispatch.Dispatcher;
 import io.mcpvisor.internal.dispatch.NotificationStream;
 import io.mcpvisor.internal.dispatch.SessionClaims;
-import io.mcpvisor.internal.dispatch.StatelessRequests;
-import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.dispatch.SessionClient;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
-import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.protocol.Revision;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -24,19 +22,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A stdio client: the revision, capabilities and name from its first request, and its session. */
-final class StdioClient implements ExclusiveClient, NotificationStream {
+/** A stdio client: what it has said of itself in its first request, and its session. */
+final class StdioClient extends SessionClient implements NotificationStream {
   private static final int MAX_HELD = 1024;
-  private static final int TASK_OVERHEAD_BYTES = 512;
 
-  final ClientSession session;
-
-  private final Revision revision;
-  private final Json capabilities;
-  private final Json info;
   private final ClientOutput output;
   private final Executor loop;
-  private final ByteBudget budget;
   private final Set<ListKind> listed = EnumSet.noneOf(ListKind.class);
 
   /** The result of the server's first handshake. The future completes on the loop. */
@@ -46,34 +37,22 @@ final class StdioClient implements ExclusiveClient, NotificationStream {
   private volatile boolean handshakeCompleted;
 
   /** The server's messages that wait for the client to finish its handshake; null after that. */
-  private @Nullable List<Message> held = new ArrayList<>();
+  private @Nullable List<Message> held;
 
   StdioClient(
-      Message first,
+      ClientOffer offer,
       CallerKey callerKey,
       ClientOutput output,
       CallbackQueue loop,
       ByteBudget budget) {
-    boolean stateless = StatelessRequests.isMeant(first);
-    Json offered =
-        stateless ? first.meta().get(RequestMeta.CAPABILITIES) : first.params().get("capabilities");
-    this.revision = stateless ? Revision.LATEST : Dispatcher.negotiate(first);
-    this.capabilities = offered.isObject() ? offered : Json.EMPTY_OBJECT;
-    this.info =
-        stateless ? first.meta().get(RequestMeta.CLIENT_INFO) : first.params().get("clientInfo");
+    super(newSession(offer, callerKey, loop), offer, loop, budget);
     this.output = output;
     this.loop = loop;
-    this.budget = budget;
-    Revision sessionRevision = stateless ? Revision.LATEST_STATEFUL : revision;
-    this.session =
-        new ClientSession(
-            SessionClaims.unsigned(loop.now(), sessionRevision, capabilities, Principal.ANYONE),
-            callerKey,
-            false);
+    this.held = offer.revision().isStateless() ? null : new ArrayList<>();
   }
 
-  boolean hasSameOffer(StdioClient other) {
-    return revision == other.revision && capabilities.equals(other.capabilities);
+  ClientSession session() {
+    return session;
   }
 
   boolean hasHandshakeResult() {
@@ -102,55 +81,14 @@ final class StdioClient implements ExclusiveClient, NotificationStream {
   }
 
   @Override
-  public Revision revision() {
-    return revision;
-  }
-
-  @Override
-  public Json capabilities() {
-    return capabilities;
-  }
-
-  @Override
-  public Json info() {
-    return info;
+  public boolean isOnStdio() {
+    return true;
   }
 
   @Override
   public void handshakeCompleted(HandshakeResult result) {
     handshakeCompleted = true;
     loop.execute(() -> handshakeResult.complete(result));
-  }
-
-  @Override
-  public CompletableFuture<Message> asked(Message request) {
-    CompletableFuture<Message> answer = new CompletableFuture<>();
-    loop.execute(
-        () -> {
-          Json id = session.expectAnswer(answer);
-          push(request.withId(id));
-          answer.whenCompleteAsync(
-              (reply, cancelled) -> {
-                session.forgetQuestion(id);
-                if (cancelled != null) {
-                  push(Message.cancellation(id, "the server no longer needs an answer"));
-                }
-              },
-              loop);
-        });
-    return answer;
-  }
-
-  @Override
-  public void notified(Message notification) {
-    long cost = (long) notification.json().size() + TASK_OVERHEAD_BYTES;
-    if (budget.tryTake(cost, Long.MAX_VALUE)) {
-      loop.execute(
-          () -> {
-            budget.release(cost);
-            push(notification);
-          });
-    }
   }
 
   @Override
@@ -164,4 +102,19 @@ final class StdioClient implements ExclusiveClient, NotificationStream {
 
   @Override
   public void close() {}
+
+  @Override
+  protected boolean send(Message message) {
+    push(message);
+    return true;
+  }
+
+  private static ClientSession newSession(ClientOffer offer, CallerKey callerKey, Clock clock) {
+    Revision revision =
+        offer.revision().isStateless() ? Revision.LATEST_STATEFUL : offer.revision();
+    return new ClientSession(
+        SessionClaims.unsigned(clock.now(), revision, offer.capabilities(), Principal.ANYONE),
+        callerKey,
+        false);
+  }
 }

@@ -1,10 +1,12 @@
 package io.mcpvisor.internal.endpoint;
 
+import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.config.filter.TagFilter;
 import io.mcpvisor.internal.dispatch.ClientSession;
 import io.mcpvisor.internal.dispatch.Dispatcher;
 import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.registry.ScopedInstanceResolver;
 import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.ServerView;
@@ -14,10 +16,12 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells clients that a list has changed, and wakes the requests that wait for a server's lists.
@@ -88,6 +92,27 @@ public final class ChangeNotifier {
     instances.catalogChanged(server);
     lists.forEach(kind -> pending(kind).servers.add(server));
     catalogWaiter.recheck(server.name());
+  }
+
+  /**
+   * Sends a shared server's notification that belongs to no call to each client whose URL has only
+   * that server. A token's client gets none, as it gets nothing that a server prints. Returns
+   * whether there is such a client.
+   */
+  public boolean broadcast(Supervisor server, Message notification) {
+    List<ClientSession> receivers =
+        sessions.all().stream()
+            .filter(
+                session ->
+                    session.claims().principal().trusted() && hasOnly(session.view(), server))
+            .toList();
+    receivers.forEach(session -> session.push(notification));
+    return !receivers.isEmpty();
+  }
+
+  private static boolean hasOnly(@Nullable ServerView view, Supervisor server) {
+    Upstream only = view == null ? null : view.onlyServer();
+    return only != null && only.name().equals(server.name());
   }
 
   private Pending pending(ListKind kind) {

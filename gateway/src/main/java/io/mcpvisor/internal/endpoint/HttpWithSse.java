@@ -12,6 +12,7 @@ import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.Revision;
+import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.session.SessionStore;
 import io.mcpvisor.internal.settings.Settings;
@@ -75,7 +76,8 @@ public final class HttpWithSse {
       }
       RequestContext context =
           RequestContext.of(
-              requireNonNull(connection.session), connection.view, connection.workspace, false);
+                  requireNonNull(connection.session), connection.view, connection.workspace, false)
+              .with(connection.nameLimit);
       body.dispatch(
           dispatcher,
           context,
@@ -89,6 +91,7 @@ public final class HttpWithSse {
     final Principal principal;
     final ServerView view;
     final @Nullable String workspace;
+    final NameLimit nameLimit;
     String sessionId = "";
     @Nullable ClientSession session;
 
@@ -97,6 +100,7 @@ public final class HttpWithSse {
       this.stream = new SseNotificationStream(exchange);
       this.view = view;
       this.workspace = exchange.query("workspace");
+      this.nameLimit = ViewResolver.nameLimitOf(exchange);
     }
 
     void openSession(Revision revision, Json capabilities) throws SessionStore.Full {

@@ -7,6 +7,7 @@ import io.mcpvisor.internal.buffer.MemoryBudgets;
 import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.dispatch.ClientSession;
 import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.SessionClient;
 import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.policy.CallPipeline;
@@ -21,6 +22,7 @@ import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.storage.DiskExecutor;
 import io.mcpvisor.internal.text.Text;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** Serves MCP at {@code /mcp} and {@code /sse}. It runs on the event loop. */
 public final class McpEndpoint implements RouteHandler {
@@ -37,20 +39,34 @@ public final class McpEndpoint implements RouteHandler {
       CallPipeline pipeline,
       Settings limits,
       MemoryBudgets memory,
-      EventLoop loop) {
+      EventLoop loop,
+      Consumer<String> warnings) {
     // A workspace on a dead network drive must not hold up the token checks, which read the home.
     WorkspaceResolver workspaces =
         new WorkspaceResolver(
             limits.get(Setting.WORKSPACES), new DiskExecutor("workspace reader", loop, loop));
     ScopedInstanceResolver instances =
-        new ScopedInstanceResolver(servers, sessions, workspaces, loop);
+        new ScopedInstanceResolver(
+            servers,
+            sessions,
+            workspaces,
+            session -> new SessionClient(session, session.offer(), loop, memory.replies()),
+            loop);
     CatalogWaiter catalogWaiter = new CatalogWaiter(loop, loop);
     this.sessions = sessions;
     this.views = new ViewResolver(servers, limits.get(Setting.ONE_MCP_NAMES));
     this.dispatcher =
         new Dispatcher(
-            loop, loop, limits, memory, catalogWaiter, instances, pipeline, McpEndpoint::hint);
-    this.streamable = new StreamableHttp(sessions, dispatcher, limits, loop);
+            loop,
+            loop,
+            limits,
+            memory,
+            catalogWaiter,
+            instances,
+            pipeline,
+            McpEndpoint::hint,
+            warnings);
+    this.streamable = new StreamableHttp(sessions, dispatcher, limits, memory.store(), loop);
     this.sse = new HttpWithSse(sessions, dispatcher, limits);
     this.notifier = new ChangeNotifier(sessions, views, instances, dispatcher, catalogWaiter, loop);
   }

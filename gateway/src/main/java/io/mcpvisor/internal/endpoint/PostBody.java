@@ -67,6 +67,10 @@ record PostBody(List<Message> messages, boolean isBatch) {
     return requests;
   }
 
+  List<Json> requestIds() {
+    return messages.stream().filter(Message::isRequest).map(Message::id).toList();
+  }
+
   /** Hands every message to the dispatcher. */
   void dispatch(Dispatcher dispatcher, RequestContext context, Responder responder) {
     for (Message message : messages) {

@@ -4,7 +4,7 @@ import io.mcpvisor.internal.dispatch.NotificationStream;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.protocol.Message;
 
-/** An event stream that a session holds open. */
+/** The one event stream of a session on HTTP with SSE. */
 record SseNotificationStream(Exchange exchange) implements NotificationStream {
   @Override
   public void push(Message message) {

@@ -4,6 +4,7 @@ import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.dispatch.ClientSession;
 import io.mcpvisor.internal.dispatch.Dispatcher;
+import io.mcpvisor.internal.dispatch.RequestContext;
 import io.mcpvisor.internal.dispatch.StatelessRequests;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
@@ -48,11 +49,8 @@ final class StatelessHttp {
       exchange.refuse(
           400, "On " + Revision.LATEST.date() + " a POST holds one request or notification.");
       return;
-    } else if (!request.isRequest()) {
-      exchange.respond(202, Json.MISSING);
-      return;
     }
-    Message refusal = check(exchange, view, request);
+    Message refusal = request.isRequest() ? check(exchange, view, request) : null;
     if (refusal != null) {
       exchange.respond(400, refusal.json());
       return;
@@ -65,10 +63,18 @@ final class StatelessHttp {
             sessions,
             Revision.LATEST,
             meta.get(RequestMeta.CLIENT_INFO).get("name").text());
-    dispatcher.request(
-        StatelessRequests.senderOf(request, session, view, exchange.query("workspace")),
-        request,
-        new PostResponder(exchange, body, clock, StatelessHttp::statusOf));
+    RequestContext context =
+        StatelessRequests.senderOf(request, session, view, exchange.query("workspace"))
+            .with(ViewResolver.nameLimitOf(exchange));
+    if (request.isRequest()) {
+      dispatcher.request(
+          context, request, new PostResponder(exchange, body, clock, StatelessHttp::statusOf));
+      return;
+    } else if (!request.is(
+        "notifications/cancelled")) { // Clients that share a session name may use the same ids.
+      dispatcher.receive(context, request);
+    }
+    exchange.respond(202, Json.MISSING);
   }
 
   private static @Nullable Message check(Exchange exchange, ServerView view, Message request) {

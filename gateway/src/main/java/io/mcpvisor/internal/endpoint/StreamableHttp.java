@@ -2,10 +2,10 @@ package io.mcpvisor.internal.endpoint;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.buffer.BoundedStore;
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.dispatch.ClientSession;
 import io.mcpvisor.internal.dispatch.Dispatcher;
-import io.mcpvisor.internal.dispatch.NotificationStream;
 import io.mcpvisor.internal.dispatch.RequestContext;
 import io.mcpvisor.internal.dispatch.StatelessRequests;
 import io.mcpvisor.internal.http.EventLoop;
@@ -26,11 +26,17 @@ public final class StreamableHttp {
   private final StatelessHttp stateless;
   private final SessionStore sessions;
   private final Dispatcher dispatcher;
+  private final SessionStreams streams;
   private final Settings limits;
   private final EventLoop loop;
 
   public StreamableHttp(
-      SessionStore sessions, Dispatcher dispatcher, Settings limits, EventLoop loop) {
+      SessionStore sessions,
+      Dispatcher dispatcher,
+      Settings limits,
+      BoundedStore store,
+      EventLoop loop) {
+    this.streams = new SessionStreams(store, loop, loop);
     this.sessions = sessions;
     this.dispatcher = dispatcher;
     this.limits = limits;
@@ -77,8 +83,11 @@ public final class StreamableHttp {
     if (session != null) {
       body.dispatch(
           dispatcher,
-          RequestContext.of(session, view, exchange.query("workspace"), id == null),
-          new PostResponder(exchange, body, loop, reply -> 200));
+          RequestContext.of(session, view, exchange.query("workspace"), id == null)
+              .with(ViewResolver.nameLimitOf(exchange)),
+          id == null
+              ? new PostResponder(exchange, body, loop, reply -> 200)
+              : PostResponder.resumable(exchange, body, loop, streams, session));
       if (body.requests() == 0) {
         exchange.respond(202, Json.MISSING);
       }
@@ -102,15 +111,8 @@ public final class StreamableHttp {
       sessions.delete(id, session).thenRunAsync(() -> exchange.respond(200, Json.MISSING), loop);
       return;
     }
-    NotificationStream stream = new SseNotificationStream(exchange);
-    exchange.openStream();
-    exchange.onAbort(
-        () -> {
-          session.detach(stream);
-          stream.close();
-        });
     session.setView(view);
-    session.attach(stream);
+    streams.get(exchange, session);
   }
 
   private @Nullable ClientSession find(

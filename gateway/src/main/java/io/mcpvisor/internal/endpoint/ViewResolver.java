@@ -9,6 +9,7 @@ import io.mcpvisor.internal.config.filter.TagFilter;
 import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.registry.ConfiguredServer;
 import io.mcpvisor.internal.registry.ServerRegistry;
+import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.routing.SingleServerView;
 import io.mcpvisor.internal.text.DidYouMean;
@@ -55,6 +56,7 @@ public final class ViewResolver {
     TagFilter.SELECTORS.forEach(
         name -> selectors.add(requireNonNullElse(exchange.query(name), "")));
     try {
+      nameLimitOf(exchange); // This throws if the limit is invalid.
       int name = path.indexOf(ONE_SERVER);
       if (name >= 0) {
         return single(
@@ -66,6 +68,16 @@ public final class ViewResolver {
     } catch (IllegalArgumentException e) {
       exchange.refuse(400, String.valueOf(e.getMessage()));
       return null;
+    }
+  }
+
+  /** Returns the limit on names of a request for which {@link #at} has returned a view. */
+  static NameLimit nameLimitOf(Exchange exchange) {
+    String text = exchange.query(NameLimit.PARAMETER);
+    try {
+      return text == null ? NameLimit.NONE : NameLimit.parse(text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(NameLimit.PARAMETER + " in the URL " + e.getMessage(), e);
     }
   }
 

@@ -125,9 +125,10 @@ public final class Gateway implements AutoCloseable {
     homeKeeper.keep(home.sessionKey().path(), () -> ids.saveIfMissing(home.sessionKey()));
     fileWriter = new AsyncFileWriter(log::warn);
     SavedCatalogs catalogs = new SavedCatalogs(home, fileWriter, log::warn);
-    ServerEventPublisher events = new ServerEventPublisher(log, catalogs);
+
     logins = new CredentialProvider(home, log::about);
     pool = new Pool(settings, options.environment(), logins::decorate);
+    ServerEventPublisher events = new ServerEventPublisher(log, catalogs, pool.memory().replies());
     vitals = new Vitals(log, fileWriter, pool.clock(), restarter::isDue);
     log.say(
         "mcpvisor "
@@ -160,7 +161,9 @@ public final class Gateway implements AutoCloseable {
     metrics = new Metrics(servers, () -> configProblem != null);
     tokens = new TokenRegistry(new TokenFile(home.tokens()), homeDisk, sessions, loop, log::warn);
     BindSafetyCheck.warnOfExposure(instanceLock.forClients(), settings, tokens, log);
-    mcp = new McpEndpoint(servers, sessions, newPipeline(settings), settings, pool.memory(), loop);
+    mcp =
+        new McpEndpoint(
+            servers, sessions, newPipeline(settings), settings, pool.memory(), loop, log::warn);
     RequestRouter router =
         newRouter(
             new ServerQuery(directory), incidents, new AdminCredentials(address.token(), loop));

@@ -3,16 +3,20 @@ package io.mcpvisor.internal.gateway;
 import io.mcpvisor.Scope;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.attach.AttachedServers;
+import io.mcpvisor.internal.buffer.ByteBudget;
 import io.mcpvisor.internal.endpoint.ChangeNotifier;
 import io.mcpvisor.internal.incident.IncidentMonitor;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.registry.ClientOrigin;
 import io.mcpvisor.internal.storage.Log;
 import io.mcpvisor.internal.storage.SavedCatalogs;
 import io.mcpvisor.internal.supervision.StateTransition;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.supervision.SupervisorListener;
+import io.mcpvisor.internal.text.OnceLog;
+import io.mcpvisor.internal.text.Text;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -29,6 +33,10 @@ final class ServerEventPublisher implements SupervisorListener, AttachedServers.
 
   private final Log log;
   private final SavedCatalogs catalogs;
+  private final ByteBudget replies;
+
+  /** Only the event loop uses this. */
+  private final OnceLog dropped;
 
   /** The servers whose check is queued. It reads the latest state, so one serves many events. */
   private final Set<String> unchecked = ConcurrentHashMap.newKeySet();
@@ -39,7 +47,9 @@ final class ServerEventPublisher implements SupervisorListener, AttachedServers.
    */
   private volatile @Nullable Receivers receivers;
 
-  ServerEventPublisher(Log log, SavedCatalogs catalogs) {
+  ServerEventPublisher(Log log, SavedCatalogs catalogs, ByteBudget replies) {
+    this.replies = replies;
+    this.dropped = new OnceLog(log::warn);
     this.log = log;
     this.catalogs = catalogs;
   }
@@ -84,6 +94,28 @@ final class ServerEventPublisher implements SupervisorListener, AttachedServers.
       catalogs.save(server.definition(), server.wholeCatalog());
     }
     onLoop(to -> to.notifier.catalogChanged(server, lists));
+  }
+
+  @Override
+  public boolean notified(Supervisor server, Message notification) {
+    Receivers to = receivers;
+    if (to == null || server.definition().scope() != Scope.SHARED) {
+      return false;
+    }
+    replies.offer(
+        to.loop,
+        notification.json().size(),
+        () -> {
+          if (!to.notifier.broadcast(server, notification)) {
+            dropped.warn(
+                "The notification "
+                    + Text.quoted(notification.method())
+                    + " of "
+                    + Text.quoted(server.name())
+                    + " was dropped, because no client is connected to that server alone.");
+          }
+        });
+    return true;
   }
 
   @Override

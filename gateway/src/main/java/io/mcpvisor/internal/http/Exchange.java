@@ -229,6 +229,19 @@ public final class Exchange {
     send("event: message\ndata: ", message);
   }
 
+  /**
+   * Sends a message under an id, from which the client may resume. The id is not escaped, so it
+   * must be our own text.
+   */
+  public void sendEventWithId(String id, Json message) {
+    send("event: message\nid: " + id + "\ndata: ", message);
+  }
+
+  /** Sends an event with no data, which gives the client an id and the time until it reconnects. */
+  public void sendPrimingEvent(String id, long retryMillis) {
+    send("id: " + id + "\nretry: " + retryMillis + "\ndata: ", Json.MISSING);
+  }
+
   /** Sends a named event. The data is not escaped, so it must be one line of our own text. */
   public void sendEvent(String name, String data) {
     send("event: " + name + "\ndata: " + data, Json.MISSING);

@@ -4,8 +4,10 @@ import io.mcpvisor.Scope;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.client.ExclusiveClient;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.concurrent.Clock;
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.settings.Endpoint;
@@ -37,6 +39,8 @@ import org.jspecify.annotations.Nullable;
  *       session or workspace. A session keeps an instance alive by holding a <i>lease</i> on it.
  *   <li>The primary of such a server is a <i>stand-in</i> that never runs. A client with no session
  *       or workspace gets it. It lists the server's tools, and fails each call with a hint.
+ *   <li>A shared remote server with clients of both eras has a <i>second</i> supervisor, so that
+ *       each client is served in its own. That takes no second process.
  *   <li>An entry is <i>retired</i> when a new config replaces or removes it. Its running calls get
  *       time to finish, and then its processes stop.
  * </ul>
@@ -52,6 +56,8 @@ public final class ConfiguredServer implements MonitoredServer {
   /** How long the running calls of a retired entry get to finish. */
   private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(20);
 
+  private static final int MAX_CATALOGS = 8;
+
   /**
    * The definition at creation. The pool finds leases by it, so it must not follow later changes.
    */
@@ -62,6 +68,14 @@ public final class ConfiguredServer implements MonitoredServer {
   private ServerDefinition definition;
   private CompletableFuture<?> retired = new CompletableFuture<>();
   private long restartsOfReleasedInstances;
+
+  private @Nullable Lease secondLease;
+
+  /**
+   * The catalogs of session-scoped processes, by the client that each was made for, oldest first.
+   */
+  private final Map<Json, Catalog> catalogsByClient = new LinkedHashMap<>(0);
+
   private final Pool pool;
   private final SupervisorListener listener;
   private final SavedCatalogs catalogs;
@@ -121,6 +135,40 @@ public final class ConfiguredServer implements MonitoredServer {
     return primary;
   }
 
+  /**
+   * Returns whether clients of different eras may get different supervisors from {@link
+   * #sharedWith}.
+   */
+  boolean maySplitByEra() {
+    return isShared()
+        && definition.isRemote()
+        && !settings().has(Setting.PROTOCOL_VERSION)
+        && !settings().get(Setting.DISABLED);
+  }
+
+  /** Returns the supervisor that the clients of one era share. */
+  Supervisor sharedWith(boolean stateless) {
+    if (!maySplitByEra() || speaksOneEra(primary)) {
+      return primary;
+    } else if (!primary.hasClientOf(!stateless) && secondLease == null) {
+      primary.noteClient(stateless);
+      return primary;
+    } else if (primary.hasClientOf(stateless)) {
+      return primary;
+    } else if (secondLease == null) {
+      secondLease = hold(original, List.of(this, stateless), primary.wholeCatalog());
+      secondLease.server().noteClient(stateless);
+      secondLease.server().start();
+    }
+    Supervisor second = secondLease.server();
+    if (!speaksOneEra(second)) {
+      return second;
+    } else if (second.status().state() == ServerState.READY) {
+      second.closeWhenQuiet("it speaks only one era, so one session serves all", DRAIN_TIMEOUT);
+    }
+    return primary;
+  }
+
   @Override
   public Catalog catalog() {
     return primary.catalog();
@@ -128,12 +176,12 @@ public final class ConfiguredServer implements MonitoredServer {
 
   @Override
   public Status status() {
-    if (isShared()) {
+    if (isShared() && secondLease == null) {
       return primary.status();
     }
     Status none =
         new Status(name(), ServerState.IDLE, primary.status().since(), null, 0, null, false, null);
-    return instances.keySet().stream().map(Supervisor::status).max(URGENCY).orElse(none);
+    return supervisors().map(Supervisor::status).max(URGENCY).orElse(none);
   }
 
   @Override
@@ -153,10 +201,7 @@ public final class ConfiguredServer implements MonitoredServer {
 
   @Override
   public CompletableFuture<Status> restart() {
-    if (isShared()) {
-      return primary.restart();
-    }
-    return running().stream()
+    return (isShared() ? supervisors() : running().stream())
         .map(Supervisor::restart)
         .reduce((one, other) -> one.thenCombine(other, BinaryOperator.maxBy(URGENCY)))
         .orElse(CompletableFuture.completedFuture(status()));
@@ -169,8 +214,7 @@ public final class ConfiguredServer implements MonitoredServer {
     }
     boolean wasLazy = settings().get(Setting.LAZY);
     definition = changed;
-    Stream.concat(Stream.of(primary), instances.keySet().stream())
-        .forEach(server -> server.reconfigure(changed.settings()));
+    all().forEach(server -> server.reconfigure(changed.settings()));
     if (wasLazy && !settings().get(Setting.LAZY)) {
       primary.start();
     }
@@ -183,11 +227,13 @@ public final class ConfiguredServer implements MonitoredServer {
    */
   CompletableFuture<?> retire(String why) {
     Stream<CompletableFuture<Void>> ends =
-        Stream.concat(Stream.of(primary), instances.keySet().stream())
-            .map(server -> server.closeWhenQuiet(why, DRAIN_TIMEOUT));
+        all().map(server -> server.closeWhenQuiet(why, DRAIN_TIMEOUT));
     CompletableFuture<?> gone = CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new));
     retired = gone;
     releaseWhenGone(primaryLease);
+    if (secondLease != null) {
+      releaseWhenGone(secondLease);
+    }
     return gone;
   }
 
@@ -209,13 +255,20 @@ public final class ConfiguredServer implements MonitoredServer {
     return definition.scope();
   }
 
-  /** Leases the instance of a session or workspace. Its process starts on first use. */
-  Lease lease(Object sharedBy, @Nullable Path workspace) {
+  /**
+   * Leases the instance of a session or workspace. Its process starts on first use.
+   *
+   * @param client null for a workspace's instance, which several clients may share
+   */
+  Lease lease(Object sharedBy, @Nullable Path workspace, @Nullable ExclusiveClient client) {
     Lease lease =
         hold(
             workspace == null ? original : original.in(workspace),
             List.of(this, sharedBy),
-            primary.wholeCatalog());
+            catalogFor(client));
+    if (client != null) {
+      lease.server().setExclusiveClient(client);
+    }
     instances.merge(lease.server(), 1, Integer::sum);
     expectedExits.removeIf(CompletableFuture::isDone);
     expectedExits.forEach(lease.server()::startAfter);
@@ -262,13 +315,17 @@ public final class ConfiguredServer implements MonitoredServer {
    * Resources are left out, because they are private to the instance's client.
    */
   void copyCatalogFrom(Supervisor instance) {
-    if (instances.containsKey(instance)) {
+    if (instances.containsKey(instance) && instance.wholeCatalog().handshakeResult() != null) {
       Catalog common = instance.wholeCatalog().withoutResources();
       HandshakeResult handshakeResult = common.handshakeResult();
       if (handshakeResult != null
           && !instance.definition().endpoint().equals(original.endpoint())) {
         // The instructions may mention the instance's workspace.
         common = common.with(handshakeResult.withInstructions(""));
+      }
+      catalogsByClient.put(common.client(), common);
+      if (catalogsByClient.size() > MAX_CATALOGS) {
+        catalogsByClient.remove(catalogsByClient.keySet().iterator().next());
       }
       primary.remember(common);
       catalogs.save(definition, common);
@@ -278,14 +335,40 @@ public final class ConfiguredServer implements MonitoredServer {
   private Lease hold(ServerDefinition server, Object sharedBy, Catalog known) {
     Lease lease = pool.lease(server, sharedBy, known, listener);
     lease.server().reconfigure(settings());
+    lease.server().declareApps();
     if (!predecessorGone.isDone()) {
       lease.server().startAfter(predecessorGone);
     }
     return lease;
   }
 
+  /** A server may list other tools for a client with other capabilities. */
+  private Catalog catalogFor(@Nullable ExclusiveClient client) {
+    Catalog last = primary.wholeCatalog();
+    return client == null
+            || last.client().isMissing()
+            || last.client().equals(client.offer().listKey())
+        ? last
+        : catalogsByClient.getOrDefault(client.offer().listKey(), Catalog.UNKNOWN);
+  }
+
+  private Stream<Supervisor> all() {
+    return Stream.of(
+            Stream.of(primary),
+            Stream.ofNullable(secondLease).map(Lease::server),
+            instances.keySet().stream())
+        .flatMap(some -> some);
+  }
+
   private Stream<Supervisor> supervisors() {
-    return isShared() ? Stream.of(primary) : instances.keySet().stream();
+    return isShared()
+        ? all().filter(server -> server == primary || !speaksOneEra(server))
+        : instances.keySet().stream();
+  }
+
+  private static boolean speaksOneEra(Supervisor server) {
+    HandshakeResult handshake = server.catalog().handshakeResult();
+    return handshake != null && handshake.otherEraRefused();
   }
 
   private List<Supervisor> running() {

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.registry;
 
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.call.Upstream;
+import io.mcpvisor.internal.client.ExclusiveClient;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.dispatch.ClientSession;
 import io.mcpvisor.internal.dispatch.InstanceResolver;
@@ -23,6 +24,7 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -63,9 +65,18 @@ public final class ScopedInstanceResolver implements InstanceResolver {
 
   private final WorkspaceResolver workspaces;
   private final Clock clock;
+  private final EraViews eras;
+  private final Function<ClientSession, ExclusiveClient> clients;
 
+  /** {@code clients} gives the client that a session-scoped process is told of. */
   public ScopedInstanceResolver(
-      ServerRegistry registry, SessionStore sessions, WorkspaceResolver workspaces, Clock clock) {
+      ServerRegistry registry,
+      SessionStore sessions,
+      WorkspaceResolver workspaces,
+      Function<ClientSession, ExclusiveClient> clients,
+      Clock clock) {
+    this.clients = clients;
+    this.eras = new EraViews(registry);
     this.clock = clock;
     this.workspaces = workspaces;
     this.registry = registry;
@@ -76,6 +87,7 @@ public final class ScopedInstanceResolver implements InstanceResolver {
   public void configChanged() {
     allShared = registry.all().stream().allMatch(ConfiguredServer::isShared);
     bySession.values().forEach(SessionInstances::forgetRetired);
+    eras.configChanged();
   }
 
   @Override
@@ -117,6 +129,7 @@ public final class ScopedInstanceResolver implements InstanceResolver {
       Consumer<String> onFailure) {
     ClientSession session = context.session();
     boolean isScoped = !allShared && anyScoped(context.view().servers());
+    ServerView common = eras.viewFor(context.view(), context.revision().isStateless());
     workspaces.resolve(
         session,
         isScoped ? context.workspace() : null,
@@ -125,7 +138,7 @@ public final class ScopedInstanceResolver implements InstanceResolver {
         // A session that has closed during the wait would never release new leases.
         resolved ->
             then.accept(
-                isScoped && !session.isClosed() ? viewOf(context, resolved) : context.view(),
+                isScoped && !session.isClosed() ? viewOf(context, common, resolved) : common,
                 resolved.request()),
         onFailure);
   }
@@ -172,14 +185,15 @@ public final class ScopedInstanceResolver implements InstanceResolver {
     return configured != null && view.servers().contains(configured.primary());
   }
 
-  private ServerView viewOf(RequestContext context, WorkspaceResolver.Resolved resolved) {
+  private ServerView viewOf(
+      RequestContext context, ServerView common, WorkspaceResolver.Resolved resolved) {
     SessionInstances instances = instancesOf(context, resolved.workspace());
     if (instances == null) {
-      return context.view();
+      return common;
     }
     instances.moveTo(
         resolved.workspace(), context.session().isPerRequest() ? Json.MISSING : resolved.roots());
-    return instances.viewOf(context.view());
+    return instances.viewOf(common);
   }
 
   private @Nullable SessionInstances instancesOf(
@@ -197,7 +211,7 @@ public final class ScopedInstanceResolver implements InstanceResolver {
                       WORKSPACE_SESSION_OWNER, workspace.path().toString(), context.revision());
       if (leaseholder != null && !bySession.containsKey(leaseholder)) {
         SessionInstances instances =
-            new SessionInstances(registry, leaseholder == session ? session : null);
+            new SessionInstances(registry, leaseholder == session ? clients.apply(session) : null);
         DisconnectWatcher watcher = DisconnectWatcher.watch(leaseholder, instances, clock);
         bySession.put(leaseholder, instances);
         leaseholder.hold(

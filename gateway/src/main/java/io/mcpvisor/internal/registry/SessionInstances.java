@@ -4,14 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.Scope;
 import io.mcpvisor.ServerState;
-import io.mcpvisor.internal.aggregate.MergedServerView;
 import io.mcpvisor.internal.call.Upstream;
-import io.mcpvisor.internal.dispatch.ClientSession;
+import io.mcpvisor.internal.client.ExclusiveClient;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.registry.WorkspaceResolver.Workspace;
 import io.mcpvisor.internal.routing.ServerView;
-import io.mcpvisor.internal.routing.SingleServerView;
 import io.mcpvisor.internal.supervision.Supervisor;
 import java.util.HashMap;
 import java.util.List;
@@ -29,18 +27,18 @@ final class SessionInstances implements DisconnectWatcher.Processes {
   private final ServerRegistry registry;
 
   /** Null for a workspace session, which clients with no session of their own share. */
-  private final @Nullable ClientSession session;
+  private final @Nullable ExclusiveClient client;
 
   private final Map<ConfiguredServer, Lease> leases = new HashMap<>();
-  private @Nullable MergedServerView sharedView;
+  private @Nullable ServerView commonView;
   private @Nullable ServerView ownView;
   private boolean released;
   private @Nullable Workspace workspace;
   private Json roots = Json.MISSING;
 
-  SessionInstances(ServerRegistry registry, @Nullable ClientSession session) {
+  SessionInstances(ServerRegistry registry, @Nullable ExclusiveClient client) {
     this.registry = registry;
-    this.session = session;
+    this.client = client;
   }
 
   /**
@@ -78,7 +76,7 @@ final class SessionInstances implements DisconnectWatcher.Processes {
     if (configured == null || configured.primary() != primary || released) {
       return primary;
     }
-    Object sharedBy = configured.scope() == Scope.SESSION ? session : workspace;
+    Object sharedBy = configured.scope() == Scope.SESSION ? client : workspace;
     if (configured.isShared()
         || sharedBy == null
         || (workspace == null && configured.definition().needsWorkspace())) {
@@ -88,7 +86,11 @@ final class SessionInstances implements DisconnectWatcher.Processes {
         .computeIfAbsent(
             configured,
             unused -> {
-              Lease lease = configured.lease(sharedBy, workspace == null ? null : workspace.path());
+              Lease lease =
+                  configured.lease(
+                      sharedBy,
+                      workspace == null ? null : workspace.path(),
+                      sharedBy == client ? client : null);
               // A workspace's process serves many clients, so its only root is the workspace.
               lease
                   .server()
@@ -98,15 +100,11 @@ final class SessionInstances implements DisconnectWatcher.Processes {
         .server();
   }
 
-  ServerView viewOf(ServerView shared) {
-    if (shared instanceof SingleServerView single) {
-      return new SingleServerView(
-          single.name(), () -> instanceOf(single.server()), single.selectedByTags());
-    }
-    MergedServerView merged = (MergedServerView) shared;
-    if (ownView == null || merged != sharedView) {
-      sharedView = merged;
-      ownView = merged.with(this::instanceOf);
+  /** {@code common} is a view of the supervisors that the client shares with others. */
+  ServerView viewOf(ServerView common) {
+    if (ownView == null || common != commonView) {
+      commonView = common;
+      ownView = common.with(this::instanceOf);
     }
     return ownView;
   }

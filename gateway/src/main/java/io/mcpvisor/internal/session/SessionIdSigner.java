@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.dispatch.SessionClaims;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.Apps;
 import io.mcpvisor.internal.protocol.Revision;
 import io.mcpvisor.internal.storage.StoredFile;
 import java.io.IOException;
@@ -51,7 +52,8 @@ public final class SessionIdSigner {
           List.of("elicitation"),
           List.of("elicitation", "form"),
           List.of("elicitation", "url"),
-          List.of("roots"));
+          List.of("roots"),
+          List.of("extensions", Apps.EXTENSION));
 
   /** Ids hold an index into this list too, so a new revision must be added at the end. */
   private static final List<Revision> REVISIONS = List.of(Revision.values());
@@ -162,7 +164,9 @@ public final class SessionIdSigner {
                 parent ->
                     path.size() == 1
                         ? Json.EMPTY_OBJECT
-                        : parent.with(path.get(1), Json.EMPTY_OBJECT));
+                        : parent.with(
+                            path.get(1),
+                            path.contains(Apps.EXTENSION) ? Apps.SETTINGS : Json.EMPTY_OBJECT));
       }
     }
     return capabilities;

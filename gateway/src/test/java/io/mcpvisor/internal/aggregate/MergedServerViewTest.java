@@ -15,9 +15,11 @@ import io.mcpvisor.internal.routing.ServerView;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MergedServerViewTest {
   private final FakeUpstream git = new FakeUpstream("git", "log", "search");
@@ -168,5 +170,45 @@ class MergedServerViewTest {
         .contains("\"docs\"")
         .endsWith("Search first.")
         .doesNotContain("git");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3, 30})
+  void eachServersInstructionsBeginWithinWhatClientsKeepAndFollowInFull(int count) {
+    List<String> texts =
+        IntStream.range(0, count)
+            .mapToObj(i -> "Rule " + i + "." + " And more.".repeat(i % 2 == 0 ? 210 : 1))
+            .toList();
+    servers =
+        texts.stream()
+            .<Upstream>map(
+                text -> {
+                  FakeUpstream server = new FakeUpstream("s" + texts.indexOf(text));
+                  server.catalog =
+                      server.catalog.with(server.catalog.handshakeResult().withInstructions(text));
+                  return server;
+                })
+            .toList();
+    String merged = view.handshakeResult().instructions();
+    assertThat(merged).contains(texts);
+    assertThat(merged.substring(0, 2048))
+        .contains(texts.stream().map(text -> text.substring(0, 17)).toList());
+  }
+
+  @Test
+  void aPageThatTwoServersToolsNameGetsAUiUriForEach() {
+    String page = "ui://widget/app.html";
+    Map<String, Json> tools =
+        Map.of("show", Json.object("_meta", Json.object("ui/resourceUri", page)));
+    git.catalog = git.catalog.with(ListKind.TOOLS, tools);
+    assertThat(view.expose(git, page)).isEqualTo(page);
+    docs.catalog = docs.catalog.with(ListKind.TOOLS, tools);
+    for (Upstream server : servers) {
+      assertThat(view.expose(server, page)).startsWith("ui://");
+      assertThat(view.locate(view.expose(server, page)).routes())
+          .containsExactly(new Route(server, page));
+    }
+    assertThat(view.locate("mcpvisor://docs/" + page).routes())
+        .containsExactly(new Route(docs, page));
   }
 }

@@ -79,7 +79,8 @@ class AuditLogTest {
             new CatalogWaiter(clock, Runnable::run),
             InstanceResolver.SETTLED,
             pipeline,
-            status -> "");
+            status -> "",
+            warning -> {});
   }
 
   private ClientSession call(ServerView view, String tool, Json arguments) {

@@ -98,7 +98,7 @@ public final class EmbeddedClient {
     writesUntilReset = 1;
   }
 
-  void disconnect() {
+  public void disconnect() {
     channel.finishAndReleaseAll();
   }
 

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.http;
 
+import io.mcpvisor.internal.buffer.BoundedStore;
 import io.mcpvisor.internal.buffer.ByteBudget;
 import io.mcpvisor.internal.buffer.MemoryBudgets;
 import io.mcpvisor.internal.concurrent.FakeClock;
@@ -21,7 +22,7 @@ public final class EmbeddedServer implements ExchangeHandler, AutoCloseable {
   /** The check of a request's headers. */
   public Predicate<Exchange> admission = exchange -> true;
 
-  final FakeClock clock = new FakeClock();
+  public final FakeClock clock = new FakeClock();
   final ByteBudget requests = new ByteBudget(BUDGET);
   final ByteBudget replies = new ByteBudget(BUDGET);
 
@@ -52,7 +53,7 @@ public final class EmbeddedServer implements ExchangeHandler, AutoCloseable {
 
   /** Sets the limits for connections that are opened from now on. */
   void setLimits(Settings limits) {
-    MemoryBudgets memory = new MemoryBudgets(requests, replies, new ByteBudget(0));
+    MemoryBudgets memory = new MemoryBudgets(requests, replies, new BoundedStore(0));
     ConnectionLimiter connections = new ConnectionLimiter(limits, descriptors, refusals::add);
     pipeline = HttpServer.pipeline(null, clock, limits, memory, connections, this);
   }
@@ -63,7 +64,7 @@ public final class EmbeddedServer implements ExchangeHandler, AutoCloseable {
     return client;
   }
 
-  Exchange lastExchange() {
+  public Exchange lastExchange() {
     return served.get(served.size() - 1);
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mcpvisor.Scope;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.aggregate.MergedServerView;
+import io.mcpvisor.internal.buffer.ByteBudget;
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.call.Upstream;
@@ -12,6 +13,7 @@ import io.mcpvisor.internal.client.CallerKey;
 import io.mcpvisor.internal.dispatch.ClientSession;
 import io.mcpvisor.internal.dispatch.RequestContext;
 import io.mcpvisor.internal.dispatch.SessionClaims;
+import io.mcpvisor.internal.dispatch.SessionClient;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Roots;
 import io.mcpvisor.internal.protocol.ListKind;
@@ -68,7 +70,12 @@ class ScopedInstanceResolverTest extends RegistryTestBase {
             loop.clock);
     resolver =
         new ScopedInstanceResolver(
-            registry, sessions, new WorkspaceResolver(List.of(), loop.disk), loop.clock);
+            registry,
+            sessions,
+            new WorkspaceResolver(List.of(), loop.disk),
+            session ->
+                new SessionClient(session, session.offer(), Runnable::run, new ByteBudget(1 << 20)),
+            loop.clock);
   }
 
   private void serve(ServerDefinition server) {

@@ -114,4 +114,14 @@ class ServerRegistryTest extends RegistryTestBase {
     configure(A.at(invalid), B.at(invalid).with(B.settings().with(Setting.DISABLED, true)));
     assertThat(log).containsExactly("a: invalid: it has no command");
   }
+
+  @Test
+  void aRemoteServerWithOneEraKeepsOneSessionForClientsOfBoth() {
+    configure(remote("old", Scope.SHARED));
+    ConfiguredServer server = registry.get("old");
+    server.primary().start().join();
+    assertThat(List.of(server.sharedWith(false), server.sharedWith(true)))
+        .containsOnly(server.primary());
+    assertThat(connections).hasSize(1);
+  }
 }

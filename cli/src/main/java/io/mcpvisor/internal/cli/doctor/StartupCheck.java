@@ -166,6 +166,7 @@ public final class StartupCheck implements SupervisorListener {
                   + ". mcpvisor skips them, but other clients may fail. Make it log to stderr."));
     }
     warnings.forEach(warning -> findings.add(Finding.warning("protocol", warning)));
+    findings.addAll(ToolCheck.of(status.name(), catalog.entries(ListKind.TOOLS)));
     int tools = catalog.entries(ListKind.TOOLS).size();
     return failure != null
         ? new Diagnosis(

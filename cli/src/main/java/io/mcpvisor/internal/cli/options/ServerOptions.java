@@ -146,6 +146,7 @@ public final class ServerOptions {
       case PATTERNS -> "REGEX";
       case NAMES, REPLAY -> "A,B";
       case TEXTS -> "TOOL=TEXT";
+      case REVISION -> "DATE";
       case TEXT, SCOPE, PATH, PATHS -> "TEXT";
     };
   }

@@ -40,6 +40,17 @@ public final class ToolNames {
         .toList();
   }
 
+  /** Returns the longest name of a server's tool that the client can pass to a model unchanged. */
+  public static int longestName(KnownClient client, String server) {
+    int whole =
+        switch (client) {
+          case CURSOR -> 60;
+          case GEMINI, QWEN -> 63;
+          default -> 64;
+        };
+    return whole - prefixes(client, server).stream().mapToInt(String::length).max().orElseThrow();
+  }
+
   /** Returns a pattern that finds the name of one of this server's tools within any text. */
   public static Pattern mention(KnownClient client, String server) {
     return Pattern.compile(

@@ -97,6 +97,7 @@ final class SettingsReader {
     Object value =
         switch (setting.type()) {
           case SCOPE -> scope(node);
+          case REVISION -> Optional.of(revision(node));
           case NAMES -> names(node);
           case PATTERNS -> patterns(node);
           case PATH -> Optional.of(variables.absolutePath(node));
@@ -202,6 +203,13 @@ final class SettingsReader {
     } catch (IllegalArgumentException e) {
       throw node.wrong("must be \"shared\", \"workspace\" or \"session\".");
     }
+  }
+
+  private String revision(ConfigNode node) throws ConfigException {
+    if (!Setting.REVISIONS.contains(word(node))) {
+      throw node.wrong("must be one of: " + String.join(", ", Setting.REVISIONS) + ".");
+    }
+    return word(node);
   }
 
   private ReplayPolicy replay(ConfigNode node) throws ConfigException {

@@ -121,6 +121,19 @@ final class ClientRules {
         .findFirst();
   }
 
+  /**
+   * Whether a rule tells some of the gateway's tools from others, and so could miss a shortened
+   * name.
+   */
+  boolean dependOnGatewayNames() {
+    return hooks.stream().anyMatch(hook -> mayRunFor(hook, ClientSetup.NAME))
+        || words.stream()
+            .anyMatch(
+                word ->
+                    word.isToolPattern
+                        && !List.of("*").containsAll(before(word, ClientSetup.NAME)));
+  }
+
   /** Whether the client has stored a login for this server. No credential is kept or shown. */
   boolean hasLogin(String server, String url) {
     for (Path file : files.logins()) {

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.config.setup;
 
 import io.mcpvisor.internal.config.dialect.ClientFiles;
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.dialect.ToolNames;
 import io.mcpvisor.internal.config.dialect.UnknownKeys;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.file.ConfigParser;
@@ -18,7 +19,10 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 public final class ClientSetup {
   /** The name of the gateway's entry. */
   static final String NAME = "mcpvisor";
+
+  private static final Pattern NAME_LIMIT =
+      Pattern.compile("(?:maxNameLength=|--max-name-length[= ])(\\d{1,9})");
 
   /** These keys say how to reach the gateway. Any other key in its entry was added by the user. */
   private static final List<String> OUR_KEYS =
@@ -110,6 +117,23 @@ public final class ClientSetup {
             .anyMatch(
                 ours -> ours.name().equals(NAME) && !UnknownKeys.foreign(ours.node()).isEmpty()),
         overridden);
+  }
+
+  /**
+   * Returns the limit on names for the gateway's entry. An entry that exists keeps what it has, and
+   * a new one gets none if a rule may mention a name.
+   */
+  public OptionalInt maxNameLength() throws ConfigException {
+    for (ClientEntry entry :
+        entriesOf(new ConfigReader(file, environment, client), TextFile.readOrEmpty(file))) {
+      if (entry.name().equals(NAME)) {
+        Matcher own = NAME_LIMIT.matcher(String.join(" ", entry.filterWords()));
+        return own.find() ? OptionalInt.of(Integer.parseInt(own.group(1))) : OptionalInt.empty();
+      }
+    }
+    return new ClientRules(client, file, environment).dependOnGatewayNames()
+        ? OptionalInt.empty()
+        : OptionalInt.of(ToolNames.longestName(client, NAME));
   }
 
   private List<ClientEntry> entriesOfOtherFiles(List<Path> files) {

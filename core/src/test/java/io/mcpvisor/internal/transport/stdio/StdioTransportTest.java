@@ -4,6 +4,7 @@ import static io.mcpvisor.internal.json.JsonText.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.mcpvisor.internal.buffer.BoundedStore;
 import io.mcpvisor.internal.buffer.ByteBudget;
 import io.mcpvisor.internal.buffer.MemoryBudgets;
 import io.mcpvisor.internal.json.Json;
@@ -42,7 +43,7 @@ class StdioTransportTest {
       new StdioLauncher(
           ProcessTrees.ofThisSystem(),
           Map.of("PATH", System.getenv("PATH"), "OTHER", "inherited"),
-          new MemoryBudgets(budget, budget, budget));
+          new MemoryBudgets(budget, budget, new BoundedStore(0)));
 
   private Transport launch(Endpoint.Command command, RecordedEvents to) {
     return launcher.launch(new ServerDefinition("s", command, settings), to);

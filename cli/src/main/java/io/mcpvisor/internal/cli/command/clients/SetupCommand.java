@@ -19,6 +19,7 @@ import io.mcpvisor.internal.config.setup.ClientSetup;
 import io.mcpvisor.internal.config.setup.ServerSplit;
 import io.mcpvisor.internal.config.setup.SetupReceipt;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.storage.GatewayInfoFile;
@@ -30,8 +31,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -137,11 +140,15 @@ public final class SetupCommand implements Callable<Integer> {
         setup.split(new SetupTarget(terminal, config, selection, byProxy && url == null));
     Map<String, String> selector =
         split.filter().map(text -> Map.of("filter", text)).orElseGet(filter::given);
+    OptionalInt nameLimit =
+        url != null && url.contains(NameLimit.PARAMETER + "=")
+            ? OptionalInt.empty()
+            : setup.maxNameLength();
     ClientSetup.Plan plan =
         setup.plan(
             byProxy
-                ? client.passingOn(fromTheShell(config), proxyEntry(config, selector))
-                : urlEntry(config, selector),
+                ? client.passingOn(fromTheShell(config), proxyEntry(config, selector, nameLimit))
+                : urlEntry(config, selector, nameLimit),
             split);
     if (!dryRun) {
       apply(setup, plan, target);
@@ -233,12 +240,15 @@ public final class SetupCommand implements Callable<Integer> {
     }
   }
 
-  private Json urlEntry(@Nullable Config config, Map<String, String> selector) {
+  private Json urlEntry(
+      @Nullable Config config, Map<String, String> selector, OptionalInt nameLimit) {
     String base =
         url != null
             ? checked(url)
             : terminal.gatewayUrl(config == null ? null : config.listen().get("port")) + "/mcp";
-    return Json.object("url", Urls.withQuery(base, selector))
+    Map<String, String> query = new HashMap<>(selector);
+    nameLimit.ifPresent(limit -> query.put(NameLimit.PARAMETER, Integer.toString(limit)));
+    return Json.object("url", Urls.withQuery(base, query))
         .with("headers", terminal.authorization().isEmpty() ? null : terminal.authorization());
   }
 
@@ -246,7 +256,8 @@ public final class SetupCommand implements Callable<Integer> {
    * Builds the entry for {@code proxy}. It carries the variables needed to start a gateway, since a
    * desktop client passes on very few.
    */
-  private Json proxyEntry(@Nullable Config config, Map<String, String> selector) {
+  private Json proxyEntry(
+      @Nullable Config config, Map<String, String> selector, OptionalInt nameLimit) {
     List<String> arguments = new ArrayList<>(List.of("proxy"));
     GatewayInfoFile running = terminal.runningGateway();
     if (url != null) {
@@ -262,6 +273,7 @@ public final class SetupCommand implements Callable<Integer> {
       arguments.add("--port=" + URI.create(running.publicUrl()).getPort());
     }
     selector.forEach((flag, value) -> arguments.add("--" + flag + "=" + value));
+    nameLimit.ifPresent(limit -> arguments.add("--max-name-length=" + limit));
     List<String> command = LauncherCommand.command(arguments);
     return Json.object("command", command.get(0))
         .with("args", command.subList(1, command.size()))

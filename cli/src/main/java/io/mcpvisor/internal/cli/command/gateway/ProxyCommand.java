@@ -17,6 +17,7 @@ import io.mcpvisor.internal.concurrent.DaemonThreads;
 import io.mcpvisor.internal.config.dialect.DotEnv;
 import io.mcpvisor.internal.process.ChildEnvironment;
 import io.mcpvisor.internal.process.ProcessTrees;
+import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.storage.GatewayInfoFile;
 import io.mcpvisor.internal.storage.RestartMarker;
@@ -30,6 +31,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Callable;
@@ -64,6 +66,13 @@ public final class ProxyCommand implements Callable<Integer> {
       description = "The port for a gateway that this command starts.")
   private @Nullable Integer port;
 
+  @Option(
+      names = "--max-name-length",
+      paramLabel = "N",
+      description =
+          "Shorten longer names of tools and prompts, so that they fit behind the client's own prefix.")
+  private @Nullable String maxNameLength;
+
   /**
    * Identifies the client even if its protocol revision has no sessions, so it gets its own
    * processes.
@@ -77,6 +86,11 @@ public final class ProxyCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     filter.given();
+    try {
+      Optional.ofNullable(maxNameLength).ifPresent(NameLimit::parse);
+    } catch (IllegalArgumentException e) {
+      throw new ExitException(ExitException.USAGE, "--max-name-length " + e.getMessage());
+    }
     OwnGateway own = url == null ? new OwnGateway() : null;
     Endpoint.Remote gateway =
         own == null ? at(requireNonNull(url), terminal.authorization()) : own.findOrStart();
@@ -92,6 +106,9 @@ public final class ProxyCommand implements Callable<Integer> {
       String query = requireNonNullElse(given.getRawQuery(), "");
       String path = given.getRawPath().length() <= 1 ? "/mcp" : given.getRawPath();
       Map<String, String> parameters = new HashMap<>(filter.given());
+      if (maxNameLength != null) {
+        parameters.put(NameLimit.PARAMETER, maxNameLength);
+      }
       Path folder = Path.of("").toAbsolutePath();
       // Desktop programs start in the root folder, which is not a project.
       if (folder.getParent() != null && !query.matches("(?s)(.*&)?workspace=.*")) {

@@ -1,0 +1,21 @@
+package io.mcpvisor.internal.client;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.Revision;
+
+/**
+ * What a client says of itself, in {@code initialize} or in each request.
+ *
+ * @param info its {@code clientInfo}; missing if that is not known
+ */
+public record ClientOffer(Revision revision, Json capabilities, Json info) {
+  /** Returns the part on which a server's lists may well depend. */
+  public Json listKey() {
+    return Json.object("stateless", revision.isStateless()).with("capabilities", capabilities);
+  }
+
+  /** Returns the part that a server's handshake depends on. */
+  public Json key() {
+    return Json.object("revision", revision.date()).with("capabilities", capabilities);
+  }
+}

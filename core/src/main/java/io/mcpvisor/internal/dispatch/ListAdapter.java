@@ -1,0 +1,76 @@
+package io.mcpvisor.internal.dispatch;
+
+import io.mcpvisor.internal.call.Upstream;
+import io.mcpvisor.internal.client.HandshakeResult;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.Apps;
+import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.Revision;
+import io.mcpvisor.internal.routing.NameLimit;
+import io.mcpvisor.internal.routing.Route;
+import io.mcpvisor.internal.routing.ServerView;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Fits a view's list to one client: to what that client supports, and to its limit on names. */
+final class ListAdapter {
+  private ListAdapter() {}
+
+  static List<Json> adapt(RequestContext context, ListKind kind, List<Json> entries) {
+    Stream<Json> adapted = kind == ListKind.TOOLS ? tools(context, entries) : entries.stream();
+    NameLimit limit = context.nameLimit();
+    return kind.key().equals("name") && !limit.equals(NameLimit.NONE)
+        ? adapted.map(entry -> entry.with("name", limit.fit(entry.get("name").text()))).toList()
+        : adapted.toList();
+  }
+
+  /**
+   * Returns whether a client has asked for a task that only our list, not the server, has offered.
+   */
+  static boolean promisesTask(RequestContext context, Message request, Upstream server) {
+    return !context.revision().isStateless()
+        && context.caller().takesTaskFor(request)
+        && decidesOnTasks(server);
+  }
+
+  private static Stream<Json> tools(RequestContext context, List<Json> tools) {
+    ServerView view = context.view();
+    boolean marksTasks =
+        context.revision() == Revision.V2025_11_25
+            && view.servers().stream().anyMatch(ListAdapter::decidesOnTasks);
+    boolean showsApps = Apps.isExtensionIn(context.caller().capabilities());
+    return tools.stream()
+        .mapMulti(
+            (tool, listed) -> {
+              boolean isHidden = !showsApps && !Apps.isVisibleTo("model", tool);
+              boolean hasPage = Apps.pagesOf(tool).findAny().isPresent();
+              Route route =
+                  marksTasks || isHidden || hasPage
+                      ? view.route(ListKind.TOOLS, tool.get("name").text())
+                      : null;
+              if (route == null) {
+                listed.accept(tool);
+              } else if (!isHidden || route.server().isExclusive()) {
+                // A shared server was told of apps for other clients' sake. This client would show
+                // its model all tools.
+                Json exposed = Apps.renamePages(tool, uri -> view.expose(route.server(), uri));
+                listed.accept(
+                    marksTasks && decidesOnTasks(route.server())
+                        ? withOptionalTask(exposed)
+                        : exposed);
+              }
+            });
+  }
+
+  /** A server on 2026-07-28 decides for each call, and so need not mark its tools. */
+  private static boolean decidesOnTasks(Upstream server) {
+    HandshakeResult handshake = server.catalog().handshakeResult();
+    return handshake != null && handshake.revision().isStateless() && handshake.offersTasks();
+  }
+
+  private static Json withOptionalTask(Json tool) {
+    return tool.update(
+        "execution", own -> own.has("taskSupport") ? own : own.with("taskSupport", "optional"));
+  }
+}

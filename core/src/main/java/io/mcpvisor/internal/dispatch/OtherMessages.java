@@ -1,0 +1,110 @@
+package io.mcpvisor.internal.dispatch;
+
+import io.mcpvisor.internal.call.Upstream;
+import io.mcpvisor.internal.client.HandshakeResult;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.ErrorCode;
+import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.routing.CapabilityMerger;
+import io.mcpvisor.internal.routing.ServerView;
+import io.mcpvisor.internal.text.OnceLog;
+import io.mcpvisor.internal.text.Text;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Passes on the requests and notifications that mcpvisor does not know, if the client's view has
+ * only one server. Otherwise nothing says which server is meant, and the log says what was dropped.
+ */
+final class OtherMessages {
+  private static final String CURE = " For a server's own features, connect to /mcp/servers/NAME.";
+
+  /** A server might run one of these without an id, and so past the pipeline and its filters. */
+  private static final Pattern REQUEST_METHOD =
+      Pattern.compile(
+          "initialize|(tools|prompts|resources|completion|logging|tasks|subscriptions)/.*");
+
+  private final InstanceResolver instances;
+  private final OnceLog log;
+
+  OtherMessages(InstanceResolver instances, OnceLog log) {
+    this.instances = instances;
+    this.log = log;
+  }
+
+  void request(InboundRequest inbound) {
+    Upstream server = inbound.context().view().onlyServer();
+    String method = inbound.message().method();
+    if (method.startsWith("tasks/") && (server == null || !server.isTransparent())) {
+      // Another revision's method could name another client's task.
+      inbound.refuse(
+          ErrorCode.METHOD_NOT_FOUND,
+          "Method not found: the revision "
+              + inbound.context().revision().date()
+              + " has no "
+              + Text.quoted(method)
+              + ".");
+    } else if (server != null) {
+      inbound.forward(server, inbound.message(), inbound::finish);
+    } else {
+      log.warn(
+          "A client's request "
+              + Text.quoted(method)
+              + " was refused, because it names no server."
+              + CURE);
+      inbound.refuse(
+          ErrorCode.METHOD_NOT_FOUND,
+          "Method not found: "
+              + Text.quoted(method)
+              + ". A server's own methods are served at /mcp/servers/NAME.");
+    }
+  }
+
+  void notify(RequestContext context, Message notification) {
+    if (notification.is("notifications/initialized")
+        || REQUEST_METHOD.matcher(notification.method()).matches()) {
+      return;
+    }
+    Runnable done =
+        () -> {
+          if (context.session().isPerRequest() && context.session().isIdle()) {
+            context.session().close(); // It has no request whose end would close it.
+          }
+        };
+    instances.resolve(
+        context,
+        notification,
+        (view, confined) -> {
+          Upstream server = view.onlyServer();
+          if (server != null) {
+            server.sendNotification(confined);
+          } else {
+            log.warn(
+                "A client's notification "
+                    + Text.quoted(notification.method())
+                    + " was dropped, because it names no server."
+                    + CURE);
+          }
+          done.run();
+        },
+        reason -> done.run());
+  }
+
+  /** Logs the capabilities of a view's servers that the view does not declare. */
+  void noteDropped(ServerView view, Json declared) {
+    for (Upstream server : view.servers()) {
+      HandshakeResult own = server.catalog().handshakeResult();
+      Stream<String> dropped =
+          own == null ? Stream.empty() : CapabilityMerger.missingIn(declared, own.capabilities());
+      dropped.forEach(
+          name ->
+              log.warn(
+                  "The capability "
+                      + Text.quoted(name)
+                      + " of "
+                      + Text.quoted(server.name())
+                      + " is not declared at a URL that has several servers."
+                      + CURE));
+    }
+  }
+}

@@ -1,0 +1,182 @@
+package io.mcpvisor.internal.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.text.Text;
+import java.net.URLDecoder;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Walks a JSON Schema and follows its references, as far as needed to find one that clients refuse.
+ */
+public final class JsonSchema {
+  /** A test of one subschema. It returns what is wrong, in words that follow "it", or else null. */
+  public interface Check {
+    @Nullable String problem(Json subschema);
+  }
+
+  private static final Set<String> WITH_ONE =
+      Set.of(
+          "not",
+          "if",
+          "then",
+          "else",
+          "items",
+          "additionalItems",
+          "contains",
+          "propertyNames",
+          "additionalProperties",
+          "unevaluatedProperties",
+          "unevaluatedItems");
+  private static final Set<String> WITH_LIST =
+      Set.of("allOf", "anyOf", "oneOf", "prefixItems", "items");
+  private static final Set<String> WITH_NAMED =
+      Set.of("properties", "patternProperties", "dependentSchemas", "dependencies");
+
+  /** Keywords whose values are data, in which {@code $id} means nothing. */
+  private static final Set<String> DATA = Set.of("default", "const", "enum", "examples");
+
+  private static final int MAX_REFERENCES_IN_A_ROW = 100;
+
+  /** A subschema, and the schema with an {@code $id} against which its references are resolved. */
+  private record Place(Json schema, Json resource) {}
+
+  private final Json root;
+
+  /**
+   * The subschemas that have an {@code $id} or an anchor, by the text with which a reference names
+   * them.
+   */
+  private final Map<String, Json> named = new HashMap<>();
+
+  private final IdentityHashMap<Json, Map<String, Json>> members = new IdentityHashMap<>();
+
+  public JsonSchema(Json schema) {
+    this.root = schema.copy(); // A walk parses every part, and the catalog must not keep those.
+    collectNames(root);
+  }
+
+  /** Returns the subschemas that have an {@code $id}, by that id. */
+  public static Map<String, Json> idsIn(Json schema) {
+    if (!schema.toString().contains("$id")) {
+      return Map.of();
+    }
+    Map<String, Json> ids = new JsonSchema(schema).named;
+    ids.keySet().removeIf(name -> name.startsWith("#"));
+    return ids;
+  }
+
+  /** Returns the first problem of a subschema that is in use, or a reference that leads nowhere. */
+  public @Nullable String firstProblem(Check check) {
+    Set<Json> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    Deque<Place> open = new ArrayDeque<>(List.of(new Place(root, root)));
+    while (!open.isEmpty()) {
+      Place place = open.remove();
+      Json schema = place.schema;
+      if (!seen.add(schema)) {
+        continue;
+      }
+      String problem = check.problem(schema);
+      if (problem != null) {
+        return problem;
+      }
+      Json resource =
+          schema.get("$id").isString() && !schema.get("$id").text().startsWith("#")
+              ? schema
+              : place.resource;
+      if (schema.get("$ref").isString()) {
+        Place target = resolve(schema.get("$ref").text(), resource);
+        if (!endsInSchema(target)) {
+          return "has the $ref "
+              + Text.quoted(schema.get("$ref").text())
+              + ", which leads to no schema";
+        }
+        open.add(target);
+      }
+      schema
+          .fields()
+          .forEach(
+              (keyword, value) ->
+                  childrenOf(keyword, value)
+                      .forEach(child -> open.add(new Place(child, resource))));
+    }
+    return null;
+  }
+
+  private static Collection<Json> childrenOf(String keyword, Json value) {
+    if (WITH_NAMED.contains(keyword)) {
+      return value.fields().values().stream()
+          .filter(each -> !(keyword.equals("dependencies") && each.isArray()))
+          .toList();
+    } else if (value.isArray() && WITH_LIST.contains(keyword)) {
+      return value.items();
+    }
+    return WITH_ONE.contains(keyword) ? List.of(value) : List.of();
+  }
+
+  private boolean endsInSchema(Place target) {
+    for (int i = 0; i < MAX_REFERENCES_IN_A_ROW; i++) {
+      if (!target.schema.get("$ref").isString()) {
+        return target.schema.isObject() || target.schema.kind() == Json.Kind.BOOLEAN;
+      }
+      target = resolve(target.schema.get("$ref").text(), target.resource);
+    }
+    return false;
+  }
+
+  private Place resolve(String reference, Json resource) {
+    String[] parts = reference.split("#", 2);
+    Json start = parts[0].isEmpty() ? resource : named.getOrDefault(parts[0], Json.MISSING);
+    String fragment = parts.length == 1 || parts[1].equals("/") ? "" : parts[1];
+    if (!fragment.isEmpty() && !fragment.startsWith("/")) {
+      return new Place(
+          start.isMissing() ? start : named.getOrDefault("#" + fragment, Json.MISSING), start);
+    }
+    Json found = start;
+    for (String step : fragment.isEmpty() ? new String[0] : fragment.substring(1).split("/", -1)) {
+      try {
+        String name =
+            URLDecoder.decode(step.replace("+", "%2B"), UTF_8)
+                .replace("~1", "/")
+                .replace("~0", "~");
+        found = members.computeIfAbsent(found, JsonSchema::byName).getOrDefault(name, Json.MISSING);
+      } catch (IllegalArgumentException badEscape) {
+        found = Json.MISSING;
+      }
+    }
+    return new Place(found, start);
+  }
+
+  private static Map<String, Json> byName(Json container) {
+    Map<String, Json> all = container.fields();
+    container.items().forEach(item -> all.put(Integer.toString(all.size()), item));
+    return all;
+  }
+
+  private void collectNames(Json value) {
+    value.items().forEach(this::collectNames);
+    value
+        .fields()
+        .forEach(
+            (keyword, member) -> {
+              if (member.isString() && keyword.equals("$id")) {
+                named.put(member.text().replaceFirst("#$", ""), value);
+              } else if (member.isString()
+                  && (keyword.equals("$anchor") || keyword.equals("$dynamicAnchor"))) {
+                named.put("#" + member.text(), value);
+              } else if (!DATA.contains(keyword)) {
+                collectNames(member);
+              }
+            });
+  }
+}
