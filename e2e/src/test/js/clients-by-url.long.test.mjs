@@ -1,5 +1,6 @@
 // Real clients that are given the gateway's URL.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 import { CLIENTS, GEMINI, User, pidIn, prepare } from './clients/clients.mjs';
 import { own, runs, until } from './harness.mjs';
@@ -28,4 +29,24 @@ test('two runs of Gemini CLI, which never deletes its session, can use a server 
   const [first, second] = [await run(), await run()];
   assert.notEqual(second, first);
   await until(() => !runs(first) && !runs(second));
+});
+
+test("the restart notice reaches each client's model although the result is structured", { skip }, async (t) => {
+  const user = new User(t);
+  const outputSchema = { type: 'object', properties: { n: { type: 'number' } }, additionalProperties: false };
+  const spec = { tools: [{ name: 'count', outputSchema }], result: { structuredContent: { n: 1 } }, instructions: 'Count with care.' };
+  fs.writeFileSync(user.file('spec.json'), JSON.stringify(spec));
+  fs.writeFileSync(user.file('wordy.json'), JSON.stringify({ instructions: 'Many words. '.repeat(175) }));
+  const listing = (name) => own('listing', { env: { SPEC: user.file(name) } });
+  await user.ready({ wordy: listing('wordy.json'), counter: listing('spec.json') });
+  for (const client of CLIENTS) {
+    user.configure(client, { gate: urlEntry(client, user.url()) });
+    const script = async (call) => {
+      await call('gate', 'counter__count');
+      await user.kill('counter');
+      assert.match(JSON.stringify(await call('gate', 'counter__count')), /has restarted/, client.name);
+    };
+    const { requests } = await user.runClient(client, script, { skipApprovals: true });
+    assert.ok(JSON.stringify(requests[0]).includes('Count with care.'), client.name);
+  }
 });

@@ -22,9 +22,9 @@ async function run(site, ...args) {
   });
 }
 
-/** Tasks and skills are extensions, which the gateway does not offer. */
+/** The servers of these tests have no skills. */
 function assertPassed(t, all, leastScenarios) {
-  const checks = all.filter(({ scenario }) => !/tasks-|skills-/.test(scenario));
+  const checks = all.filter(({ scenario }) => !/skills-/.test(scenario));
   const faults = checks.filter(({ status }) => status === 'FAILURE' || status === 'WARNING');
   assert.deepEqual(faults.map(({ scenario, id, errorMessage }) => `${scenario}: ${id}: ${errorMessage}`), []);
   const scenarios = new Set(checks.map(({ scenario }) => scenario)).size;
@@ -39,6 +39,19 @@ describe('server scenarios', { skip }, () => {
       const site = await new Site(t).ready({ tested: own('conformance', { env: { ERA: era } }) });
       const url = site.url('/mcp/servers/tested');
       assertPassed(t, await run(site, 'server', '--url', url, '--suite', 'all', '--spec-version', revision), scenarios);
+    });
+  }
+});
+
+describe('task scenarios', { skip }, () => {
+  const scenarios = ['lifecycle', 'capability-negotiation', 'wire-fields', 'request-state-removal', 'mrtr-input', 'request-headers', 'dispatch-and-envelope', 'required-task-error'];
+  // Only a new server can ask for input before it makes its task.
+  for (const [era, names] of [['old', scenarios], ['new', [...scenarios, 'mrtr-composition']]]) {
+    test(`in front of a server of the ${era} era`, async (t) => {
+      const site = await new Site(t).ready({ tested: own('tasks', { env: { ERA: era } }) });
+      const flags = ['--url', site.url('/mcp/servers/tested'), '--spec-version', '2026-07-28', '--force'];
+      const checks = await Promise.all(names.map((name) => run(site, 'server', ...flags, '--scenario', `tasks-${name}`)));
+      assertPassed(t, checks.flat(), names.length);
     });
   }
 });

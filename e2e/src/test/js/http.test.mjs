@@ -53,7 +53,7 @@ test('the endpoint', async (t) => {
       ['{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"alpha__echo","name":"alpha__big"}}', 400, -32600, /"name" appears twice/],
       [`{"a":${'['.repeat(500)}${']'.repeat(500)}}`, 400, -32600, /maxNesting/],
       [call('alpha__echo', { message: 'x'.repeat(1 << 20) }), 413, -32600, /1 MiB \(the setting maxMessageSize\)/],
-      [rpc('no/such'), 200, -32601, /no\/such/],
+      [rpc('no/such'), 200, -32601, /Method not found/],
       [rpc('tools/call', {}), 200, -32602, /needs a "name"/],
       [call('alpha__ehco'), 200, -32602, /Unknown tool "alpha__ehco". Did you mean "alpha__echo"\?/],
       [call('echo'), 200, -32602, /Did you mean "alpha__echo"\?/],

@@ -1,0 +1,24 @@
+// Offers what the JSON file SPEC says, in the eras that it names. Each tool answers with what the
+// server was told about its client.
+import fs from 'node:fs';
+import { send, serve, text } from './wire.mjs';
+
+const META = 'io.modelcontextprotocol/';
+const { eras = ['old'], capabilities = { tools: {} }, tools = [], instructions, result } = JSON.parse(fs.readFileSync(process.env.SPEC));
+let handshake;
+
+serve({
+  ...(eras.includes('old') && {
+    initialize: (params) => ({ protocolVersion: (handshake = params).protocolVersion, capabilities, serverInfo: { name: 'listing', version: '1' }, instructions }),
+  }),
+  ...(eras.includes('new') && { 'server/discover': () => ({ supportedVersions: ['2026-07-28'], capabilities, instructions }) }),
+  ping: () => ({}),
+  'tools/list': () => ({ tools: tools.map((tool) => ({ inputSchema: { type: 'object' }, ...tool })) }),
+  'tools/call': ({ name, _meta }) => ({
+    ...text(JSON.stringify(handshake ?? { protocolVersion: _meta[`${META}protocolVersion`], capabilities: _meta[`${META}clientCapabilities`] })),
+    called: name,
+    ...result,
+  }),
+  'acme/echo': (params) => params,
+  'notifications/acme/knock': () => void send({ method: 'notifications/acme/knocked' }),
+});
