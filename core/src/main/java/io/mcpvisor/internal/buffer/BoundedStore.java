@@ -25,15 +25,23 @@ import org.jspecify.annotations.Nullable;
  * number and their time. Thread-safe.
  *
  * <p>Each user has a {@link Section}, and all sections share one capacity. Past it, values are
- * <i>evicted</i>: first those that their client has probably received, and otherwise the largest,
- * so that a few huge replies cannot displace all others.
+ * <i>evicted</i>: first those that their client has probably received, and last those whose call
+ * still runs. Among equals the largest goes first, so that a few huge replies cannot displace all
+ * others.
  */
 public final class BoundedStore {
   /** The memory of a value, apart from its messages. With it, the capacity bounds their number. */
   private static final int OVERHEAD_BYTES = 4096;
 
+  /** The order of eviction. */
+  private enum Rank {
+    DELIVERED,
+    WAITING,
+    RUNNING
+  }
+
   /** One value's share of the capacity. */
-  private record Share(boolean delivered, long bytes, long order, Runnable evict) {}
+  private record Share(Rank rank, long bytes, long order, Runnable evict) {}
 
   private final long capacity;
 
@@ -41,7 +49,7 @@ public final class BoundedStore {
   @GuardedBy("this")
   private final NavigableSet<Share> shares =
       new TreeSet<>(
-          Comparator.comparing((Share share) -> !share.delivered)
+          Comparator.comparing(Share::rank)
               .thenComparingLong(share -> -share.bytes)
               .thenComparingLong(Share::order));
 
@@ -127,7 +135,7 @@ public final class BoundedStore {
       private final ResettableTimer expiry = new ResettableTimer(clock, Runnable::run, this::evict);
       private @Nullable Share share;
       private long bytes;
-      private boolean delivered;
+      private Rank rank = Rank.WAITING;
 
       private Kept(K key, V value) {
         this.key = key;
@@ -146,7 +154,18 @@ public final class BoundedStore {
 
       /** Notes that the client has probably received the value, so that it may be evicted first. */
       public void markDelivered() {
-        delivered = true;
+        rank = Rank.DELIVERED;
+        updateShare();
+      }
+
+      /** Notes that evicting the value would cancel a call, until {@link #markWaiting}. */
+      public void markRunning() {
+        rank = Rank.RUNNING;
+        updateShare();
+      }
+
+      public void markWaiting() {
+        rank = Rank.WAITING;
         updateShare();
       }
 
@@ -167,7 +186,7 @@ public final class BoundedStore {
       private void updateShare() {
         if (isKept()) {
           Share old = share;
-          share = new Share(delivered, bytes, order, () -> executor.execute(this::evict));
+          share = new Share(rank, bytes, order, () -> executor.execute(this::evict));
           replace(old, share).forEach(evicted -> evicted.evict.run());
         }
       }

@@ -163,6 +163,11 @@ public final class CallTable {
     return open.stream().allMatch(Call::isWaiting);
   }
 
+  /** Returns whether the server cannot be working on a call, not even on a cancelled one. */
+  public boolean isQuiet() {
+    return noneRuns() && !cancelledCalls.involvesOtherThan(this);
+  }
+
   public boolean anyWaits() {
     return open.stream().anyMatch(Call::isWaiting);
   }

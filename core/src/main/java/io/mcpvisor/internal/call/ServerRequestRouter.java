@@ -11,6 +11,7 @@ import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.Task;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.transport.Transport;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +47,7 @@ public final class ServerRequestRouter {
       ExclusiveClient exclusive = context.clientCapabilities().exclusiveClient();
       TaskFollower task = taskNamedBy(request.meta().get(Task.RELATED));
       List<Call> candidates =
-          task != null ? List.of(task.call) : calls.candidatesFor(relatedRequest);
+          task != null ? List.of(task.call) : candidatesFor(request, relatedRequest);
       if (exclusive != null && task == null && skipsCalls(candidates, server)) {
         passOn(request, exclusive);
       } else {
@@ -69,7 +70,8 @@ public final class ServerRequestRouter {
       task.notified(notification.params());
       return true;
     }
-    List<Call> candidates = task != null ? List.of(task.call) : calls.candidatesFor(relatedRequest);
+    List<Call> candidates =
+        task != null ? List.of(task.call) : candidatesFor(notification, relatedRequest);
     ClientCapabilities capabilities = context.clientCapabilities();
     ExclusiveClient exclusive = capabilities.exclusiveClient();
     boolean isLog = notification.is("notifications/message");
@@ -187,6 +189,14 @@ public final class ServerRequestRouter {
     return notification.is("notifications/message") && call.caller.logLevel() == null
         ? null
         : call.listener;
+  }
+
+  /** A task that nobody follows has ended, or the reply that names it is yet to come. */
+  private List<Call> candidatesFor(Message message, long relatedRequest) {
+    List<Call> candidates = calls.candidatesFor(relatedRequest);
+    return message.meta().has(Task.RELATED) && relatedRequest == Transport.UNRELATED
+        ? candidates.stream().filter(call -> call.callerTakesTask && call.task == null).toList()
+        : candidates;
   }
 
   private @Nullable TaskFollower taskNamedBy(Json holder) {

@@ -89,7 +89,9 @@ final class TaskFollower implements TaskHandle {
   }
 
   void start() {
-    call.finalDeadline = Long.MAX_VALUE / 2;
+    if (call.callerTakesTask) {
+      call.finalDeadline = Long.MAX_VALUE / 2; // Any other caller waits, as for an ordinary call.
+    }
     renewDeadline();
     if (call.callerTakesTask) {
       call.listener.taskStarted(task, this);
@@ -369,8 +371,23 @@ final class TaskFollower implements TaskHandle {
       calls.end(call, InputRequiredResolver.unanswered(answer));
     } else {
       Json params = Json.object("inputResponses", Json.object(key, answer.result()));
-      send(Message.of("tasks/update", params), reply -> poll());
+      send(Message.of("tasks/update", params), this::updated);
     }
+  }
+
+  /** Without the answer the task would wait for ever. A new connection asks the question again. */
+  private void updated(Message reply) {
+    InitializedConnection from = connection;
+    if (from != null && reply.isError()) {
+      cancel();
+      calls.fail(
+          call,
+          Outcome.Reason.UNUSABLE_REPLY,
+          true,
+          from.connection()
+              .explain("it did not take the answer to its question: " + reply.errorText()));
+    }
+    poll();
   }
 
   private void forgotten(FailureCause cause) {
@@ -397,7 +414,8 @@ final class TaskFollower implements TaskHandle {
 
   private void renewDeadline() {
     long now = call.isPaused() ? call.pausedAt : context.clock().millis();
-    calls.setDeadline(call, now + pollInterval().toMillis() + call.timeout);
+    calls.setDeadline(
+        call, Math.min(now + pollInterval().toMillis() + call.timeout, call.finalDeadline));
   }
 
   /** A caller that polls as often as the server suggests leaves the follower nothing to do. */

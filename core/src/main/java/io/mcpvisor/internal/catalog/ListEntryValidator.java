@@ -131,6 +131,7 @@ public final class ListEntryValidator {
           "destructiveHint",
           "idempotentHint",
           "openWorldHint",
+          "$schema",
           "required",
           "properties");
 
@@ -145,7 +146,10 @@ public final class ListEntryValidator {
     }
     Json repaired = withoutNulls(entry).update("annotations", ListEntryValidator::withoutNulls);
     return switch (kind) {
-      case TOOLS -> repaired.update("inputSchema", ListEntryValidator::repairInputSchema);
+      case TOOLS ->
+          repaired
+              .update("inputSchema", ListEntryValidator::repairInputSchema)
+              .update("outputSchema", ListEntryValidator::withoutNulls);
       case PROMPTS ->
           repaired.update("arguments", all -> all.map(ListEntryValidator::withoutNulls));
       default -> repaired;

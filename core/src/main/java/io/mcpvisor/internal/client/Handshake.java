@@ -243,7 +243,8 @@ public final class Handshake {
             serverInfo,
             result.get("instructions").text(),
             otherMembers(result),
-            memory.spoke(revision, revision.isStateless() == beganWithInitialize),
+            memory.spoke(
+                revision, revision.isStateless() == beganWithInitialize, discovered != null),
             clientCapabilities.exclusiveKey()));
   }
 

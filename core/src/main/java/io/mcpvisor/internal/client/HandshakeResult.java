@@ -72,6 +72,12 @@ public record HandshakeResult(
         revision, capabilities, serverInfo, changed, otherMembers, otherEraRefused, client);
   }
 
+  /** Returns this without the parts in which a server may say anything it likes. */
+  public HandshakeResult withoutFreeText() {
+    return new HandshakeResult(
+        revision, capabilities, serverInfo, "", Json.EMPTY_OBJECT, otherEraRefused, client);
+  }
+
   public HandshakeResult withCapabilities(Json changed) {
     return new HandshakeResult(
         revision, changed, serverInfo, instructions, otherMembers, otherEraRefused, client);

@@ -29,6 +29,9 @@ public final class RevisionMemory {
   /** Whether a start has failed that began with {@code initialize} only because it is preferred. */
   private boolean probesNext;
 
+  /** Whether the server speaks both eras, but starts so slowly that the probe has timed out. */
+  private boolean answersProbeLate;
+
   /** {@code saved} is the server's handshake from an earlier run of mcpvisor, if there is one. */
   public RevisionMemory(ServerContext context, @Nullable HandshakeResult saved) {
     this.context = context;
@@ -70,8 +73,14 @@ public final class RevisionMemory {
     otherEraRefused = true;
   }
 
+  /** Gives {@code initialize} another try, since what refused it may have been a passing fault. */
+  public void restartRequested() {
+    otherEraRefused &= spoken == null || !spoken.isStateless();
+  }
+
   /** Notes a failed start. The server may have become a release that speaks only the other era. */
   public void startFailed() {
+    answersProbeLate = false;
     probesNext = spoken == null && !probesNext && !context.clientCapabilities().isTransparent(null);
     if (spoken != null && spoken.isStateless()) {
       forget();
@@ -89,6 +98,8 @@ public final class RevisionMemory {
       return pinned();
     } else if (spoken != null && !prefersOtherEra()) {
       return spoken;
+    } else if (answersProbeLate && prefersOtherEra()) {
+      return preferred;
     }
     return preferred == null || preferred.isStateless() || probesNext ? null : preferred;
   }
@@ -102,10 +113,12 @@ public final class RevisionMemory {
    * Notes a handshake, and returns whether the server is known to refuse the other era.
    *
    * @param triedOtherEra whether this handshake began in the other era
+   * @param answeredProbe whether the server has answered the probe, if perhaps too late
    */
-  boolean spoke(Revision revision, boolean triedOtherEra) {
+  boolean spoke(Revision revision, boolean triedOtherEra, boolean answeredProbe) {
     boolean isSameEra = spoken != null && spoken.isStateless() == revision.isStateless();
-    otherEraRefused = triedOtherEra || (otherEraRefused && isSameEra);
+    answersProbeLate = answeredProbe && !revision.isStateless();
+    otherEraRefused = !answersProbeLate && (triedOtherEra || (otherEraRefused && isSameEra));
     spoken = revision;
     probesNext = false;
     return otherEraRefused;

@@ -10,6 +10,7 @@ import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.transport.RequestFailure;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -43,7 +44,10 @@ public final class Subscriptions {
   private final Set<String> urisToRetry = new HashSet<>();
   private final ResettableTimer retry;
   private final Listener listener;
-  private final Map<String, Set<Consumer<Message>>> byUri = new LinkedHashMap<>();
+
+  /** It is synchronized for {@link #hasAny} alone, which any thread may call. */
+  private final Map<String, Set<Consumer<Message>>> byUri =
+      Collections.synchronizedMap(new LinkedHashMap<>());
 
   /** The running process's answer for each URI, which all subscribers of that URI wait for. */
   private final Map<String, CompletableFuture<Optional<Message>>> answers = new HashMap<>();

@@ -37,7 +37,7 @@ final class AppRouter {
             .toList();
     Set<String> own = opened.getOrDefault(context.caller().key(), Set.of());
     List<Upstream> shown = servers.stream().filter(server -> own.contains(server.name())).toList();
-    return shown.isEmpty() ? servers : shown;
+    return own.isEmpty() ? servers : shown;
   }
 
   private static boolean isCalledByApp(Catalog catalog, String name) {

@@ -104,8 +104,7 @@ final class CatalogHandler {
             .mapToLong(server -> server.ttlMillis(kind))
             .min()
             .orElse(0);
-    return Json.object(
-            kind.field(), ListAdapter.adapt(inbound.context(), kind, builtIn.entries(view, kind)))
+    return Json.object(kind.field(), ListAdapter.adapt(inbound, kind, builtIn.entries(view, kind)))
         .with("ttlMs", inbound.context().revision().isStateless() ? ttl : null);
   }
 

@@ -21,7 +21,6 @@ final class ClientQuestions {
   private final IdentityHashMap<CompletableFuture<Message>, Json> open = new IdentityHashMap<>(0);
 
   private Responder responder;
-  private boolean disconnected;
 
   ClientQuestions(ClientSession session, Responder responder, Executor loop) {
     this.session = session;
@@ -34,14 +33,14 @@ final class ClientQuestions {
     Json id = session.expectAnswer(answer);
     open.put(answer, id);
     answer.whenCompleteAsync((reply, cancelled) -> forget(answer), loop);
-    if (disconnected || !send(question.withId(id))) {
+    if (!send(question.withId(id))) {
       answer.complete(unanswerable());
     }
   }
 
   /** Answers every question with an error, so that the server does not wait for ever. */
   void clientDisconnected() {
-    disconnected = true;
+
     List.copyOf(open.keySet()).forEach(answer -> answer.complete(unanswerable()));
   }
 
@@ -51,7 +50,6 @@ final class ClientQuestions {
    */
   void continueOn(Responder next) {
     responder = next;
-    disconnected = false;
   }
 
   void withdrawAll() {

@@ -58,6 +58,7 @@ public final class ClientSession {
   private @Nullable ServerView view;
   private @Nullable String logLevel;
 
+  private @Nullable String name;
   private final boolean perRequest;
 
   /** Creates a session. A {@code perRequest} session serves one request, and ends with it. */
@@ -70,6 +71,16 @@ public final class ClientSession {
 
   public SessionClaims claims() {
     return claims;
+  }
+
+  /** Notes the name under which the client finds this session, even after it has been evicted. */
+  public void setName(String key) {
+    name = key;
+  }
+
+  /** Returns a value that is equal for a session that is rebuilt after its eviction. */
+  Object identity() {
+    return claims.isSigned() ? claims.key() : name != null ? name : this;
   }
 
   public CallerKey callerKey() {
@@ -146,6 +157,9 @@ public final class ClientSession {
   }
 
   public void cancel(Json id, String reason) {
+    if (!Message.isId(id)) {
+      return;
+    }
     List<OpenRequest> matching = new ArrayList<>();
     requests.forEach(
         (request, openId) -> {
@@ -165,6 +179,10 @@ public final class ClientSession {
     return questions.putIfAbsent(id, answer) == null
         ? Json.of(Integer.parseInt(id))
         : expectAnswer(answer);
+  }
+
+  boolean awaitsAnswer(Json id) {
+    return questions.containsKey(id.toString());
   }
 
   public void forgetQuestion(Json id) {

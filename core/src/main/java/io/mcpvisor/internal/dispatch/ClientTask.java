@@ -48,6 +48,9 @@ final class ClientTask implements Responder {
    */
   private final Map<String, Message> questions = new LinkedHashMap<>(0);
 
+  /** The requests that went out with a {@code tasks/result}, whose connection may have dropped. */
+  private final List<Message> askedWithResult = new ArrayList<>(0);
+
   private final List<InboundRequest> awaitingResult = new ArrayList<>(0);
   private final List<Runnable> observers = new ArrayList<>(0);
   private @Nullable Running running;
@@ -81,6 +84,7 @@ final class ClientTask implements Responder {
             .with("taskId", key.id())
             .with("status", first.isTerminal() ? Task.WORKING : first.status());
     this.kept = store.add(key, this, LONGEST_KEPT);
+    kept.markRunning();
     charge();
   }
 
@@ -159,6 +163,8 @@ final class ClientTask implements Responder {
     }
     awaitingResult.add(inbound);
     inbound.onEnd(() -> awaitingResult.remove(inbound));
+    forgetAnswered();
+    askedWithResult.forEach(inbound::notifyClient);
     questions.values().removeIf(this::deliver);
   }
 
@@ -268,6 +274,8 @@ final class ClientTask implements Responder {
     questions.clear();
     announce();
     running = null;
+    forgetAnswered();
+    kept.markWaiting();
     charge();
     // The time counts from the end, so that a task which took all of it can still be fetched.
     kept.keepFor(Duration.ofMillis(Math.min(state.ttl(), LONGEST_KEPT.toMillis())));
@@ -300,8 +308,23 @@ final class ClientTask implements Responder {
   }
 
   private boolean deliver(Message message) {
-    return awaitingResult.stream().anyMatch(inbound -> inbound.notifyClient(message))
-        || (running != null && running.call.context().session().push(message));
+    // The newest request is the likeliest to have a connection.
+    for (int i = awaitingResult.size() - 1; i >= 0; i--) {
+      if (awaitingResult.get(i).notifyClient(message)) {
+        if (message.isRequest()) {
+          forgetAnswered();
+          askedWithResult.add(message);
+        }
+        return true;
+      }
+    }
+    return running != null && running.call.context().session().push(message);
+  }
+
+  private void forgetAnswered() {
+    askedWithResult.removeIf(
+        question ->
+            running == null || !running.call.context().session().awaitsAnswer(question.id()));
   }
 
   private void markDelivered() {

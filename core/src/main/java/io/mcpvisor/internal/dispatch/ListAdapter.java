@@ -17,8 +17,12 @@ import java.util.stream.Stream;
 final class ListAdapter {
   private ListAdapter() {}
 
-  static List<Json> adapt(RequestContext context, ListKind kind, List<Json> entries) {
-    Stream<Json> adapted = kind == ListKind.TOOLS ? tools(context, entries) : entries.stream();
+  static List<Json> adapt(InboundRequest inbound, ListKind kind, List<Json> entries) {
+    RequestContext context = inbound.context();
+    Stream<Json> adapted =
+        kind == ListKind.TOOLS
+            ? tools(context, entries).map(tool -> RestartNotice.declare(tool, inbound.clientInfo()))
+            : entries.stream();
     NameLimit limit = context.nameLimit();
     return kind.key().equals("name") && !limit.equals(NameLimit.NONE)
         ? adapted.map(entry -> entry.with("name", limit.fit(entry.get("name").text()))).toList()

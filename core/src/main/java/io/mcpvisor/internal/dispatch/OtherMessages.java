@@ -64,6 +64,14 @@ final class OtherMessages {
     if (notification.is("notifications/initialized")
         || REQUEST_METHOD.matcher(notification.method()).matches()) {
       return;
+    } else if (!context.principal().trusted()
+        && !notification.method().startsWith("notifications/")) {
+      // The server might run it as a request, past the token's rate limit and the log of calls.
+      log.warn(
+          "A client's message "
+              + Text.quoted(notification.method())
+              + " was dropped, because it has no id, and its client has a token.");
+      return;
     }
     Runnable done =
         () -> {

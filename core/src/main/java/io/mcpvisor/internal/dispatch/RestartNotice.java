@@ -17,6 +17,10 @@ final class RestartNotice {
   /** This client shows only the structured content, and does not check it against the schema. */
   private static final String CODEX = "codex-mcp-client";
 
+  /** These clients, Claude Code and Copilot CLI, show only the structured content, and check it. */
+  private static final Set<String> CHECKING_CLIENTS =
+      Set.of("claude-code", "github-copilot-developer");
+
   /** A schema with no other keywords takes an object with one more member. */
   private static final Set<String> OPEN_KEYWORDS =
       Set.of(
@@ -34,9 +38,11 @@ final class RestartNotice {
 
   static Message add(Message reply, String serverName, Route tool, Json clientInfo) {
     String notice = Outcome.Answered.restartNotice(serverName);
+    Json schema = tool.server().catalog().tool(tool.name()).get("outputSchema");
     boolean takesMember =
         clientInfo.get("name").text().equals(CODEX)
-            || isOpen(tool.server().catalog().tool(tool.name()).get("outputSchema"));
+            || isOpen(schema)
+            || declaresMember(schema, clientInfo);
     return reply.editResult(
         result ->
             Content.append(result, Content.text(notice))
@@ -46,6 +52,23 @@ final class RestartNotice {
                         takesMember && value.isObject() && !value.has(MEMBER)
                             ? value.with(MEMBER, notice)
                             : value));
+  }
+
+  /** Returns the tool as it is listed for this client, whose check must let the notice through. */
+  static Json declare(Json tool, Json clientInfo) {
+    return declaresMember(tool.get("outputSchema"), clientInfo)
+        ? tool.update(
+            "outputSchema",
+            schema ->
+                schema.update("properties", own -> own.with(MEMBER, Json.object("type", "string"))))
+        : tool;
+  }
+
+  private static boolean declaresMember(Json schema, Json clientInfo) {
+    return CHECKING_CLIENTS.contains(clientInfo.get("name").text())
+        && !isOpen(schema)
+        && isOpen(schema.without("additionalProperties"))
+        && !schema.get("properties").has(MEMBER);
   }
 
   private static boolean isOpen(Json schema) {

@@ -67,7 +67,13 @@ final class TaskHandler {
     Key key = isSafe ? own : new Key(own.owner, state.id() + "-" + UUID.randomUUID());
     if (handle != null && server.definition().isRemote()) {
       // A remote server's task would have outlived a client that spoke to it directly.
-      session.hold("task " + key.id, handle::leaveRunning);
+      session.hold(
+          "task " + key.id,
+          () -> {
+            if (session.isClosed()) {
+              handle.leaveRunning();
+            }
+          });
       call.onEnd(() -> session.release("task " + key.id));
     }
     return new ClientTask(key, server.name(), state, call, handle, tasks, clock);
@@ -273,7 +279,6 @@ final class TaskHandler {
           Text.shorten(program, 200),
           inbound.context().revision().isStateless());
     }
-    // A session that has an id may be evicted, and be rebuilt as another object.
-    return session.claims().isSigned() ? session.claims().key() : session;
+    return session.identity();
   }
 }

@@ -138,6 +138,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
   void restart() {
     if (phase() != Phase.DISABLED && phase() != Phase.INVALID) {
       FailureCause cause = FailureCause.of("it was restarted on request");
+      revisions.restartRequested();
       instance.end(cause, phase() == Phase.READY);
       boolean isFirstStart = state() == ServerState.IDLE || state() == ServerState.STARTING;
       attempt(isFirstStart ? ServerState.STARTING : ServerState.RESTARTING, cause);

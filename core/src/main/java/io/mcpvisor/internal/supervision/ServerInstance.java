@@ -16,6 +16,7 @@ import io.mcpvisor.internal.concurrent.ResettableTimer;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.Task;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.FailureCause;
@@ -197,7 +198,7 @@ final class ServerInstance implements JsonRpcConnection.Listener {
       catalogCache.notified(message);
       subscriptions.notified(message);
     } else if (!serverRequests.notifyClient(message, relatedRequest, server)) {
-      unattributed(message);
+      unattributed(message, relatedRequest);
     }
   }
 
@@ -261,12 +262,15 @@ final class ServerInstance implements JsonRpcConnection.Listener {
     listener.gone();
   }
 
-  private void unattributed(Message notification) {
+  private void unattributed(Message notification, long relatedRequest) {
     if (notification.is("notifications/message")
         || notification.is("notifications/elicitation/complete")) {
       context.print(explain("(log) " + notification.params()).summary());
-    } else if (!calls.noneRuns() || !listener.broadcast(notification)) {
-      // While calls of several clients run, it may be meant for one of them alone.
+    } else if (relatedRequest != Transport.UNRELATED
+        || notification.meta().has(Task.RELATED)
+        || !calls.isQuiet()
+        || !listener.broadcast(notification)) {
+      // What may belong to a call is meant for that call's client alone.
       context.warnOnce(
           explain(
                   "its notification "

@@ -211,6 +211,11 @@ public final class Supervisor implements Upstream {
     execute(() -> subscriptions.unsubscribe(uri, subscriber));
   }
 
+  /** Returns whether a client has subscribed to a resource. Any thread may call this. */
+  public boolean hasSubscriptions() {
+    return subscriptions.hasAny();
+  }
+
   @Override
   public void setLogLevel(Object requester, @Nullable String level) {
     execute(() -> subscriptions.setLogLevel(requester, level));

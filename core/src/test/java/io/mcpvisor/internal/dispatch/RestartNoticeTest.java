@@ -10,6 +10,7 @@ import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.routing.Route;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -24,6 +25,8 @@ class RestartNoticeTest {
         "{'outputSchema':{'type':'object','additionalProperties':false}} | any | false",
         "{'outputSchema':{'type':'object','additionalProperties':{'type':'number'}}} | any | false",
         "{'outputSchema':{'$ref':'#/$defs/closed'}} | any | false",
+        "{'outputSchema':{'$ref':'#/$defs/closed'}} | claude-code | false",
+        "{'outputSchema':{'type':'object','additionalProperties':false}} | claude-code | true",
         "{'outputSchema':{'type':'object','additionalProperties':false}} | codex-mcp-client | true"
       })
   void structuredContentGetsTheNoticeUnlessTheClientWouldRefuseIt(
@@ -37,5 +40,16 @@ class RestartNoticeTest {
     assertThat(Content.toText(result)).contains("has restarted");
     assertThat(result.get("structuredContent").toString().contains("has restarted"))
         .isEqualTo(added);
+  }
+
+  @Test
+  void aClientThatShowsAndChecksOnlyStructuredContentIsToldOfTheMember() {
+    Json tool = json("{'outputSchema':{'properties':{'n':{}},'additionalProperties':false}}");
+    assertThat(
+            RestartNotice.declare(tool, Json.object("name", "claude-code"))
+                .get("outputSchema")
+                .get("properties"))
+        .isEqualTo(json("{'n':{},'mcpvisorNotice':{'type':'string'}}"));
+    assertThat(RestartNotice.declare(tool, Json.object("name", "any"))).isEqualTo(tool);
   }
 }

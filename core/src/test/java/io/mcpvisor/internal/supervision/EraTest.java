@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.Revision;
 import io.mcpvisor.internal.settings.Setting;
 import java.util.Optional;
@@ -135,5 +136,33 @@ class EraTest extends SupervisorTestBase {
   @Test
   void everyRevisionCanBePinned() {
     assertThat(Setting.REVISIONS).isEqualTo(Revision.dates());
+  }
+
+  @Test
+  void aServerThatAnswersTheProbeLateStillGetsItsClientsEra() {
+    var discover = server.methods.put("server/discover", request -> null);
+    var initialize = server.methods.put("initialize", request -> null);
+    start();
+    clientComes(true);
+    clock.advance(3 * SECOND);
+    server.methods.put("server/discover", discover);
+    Message probe = server.received("server/discover").get(0);
+    Message late = server.received("initialize").get(0);
+    server.current().say(Message.result(probe.id(), discover.apply(probe)));
+    server.current().say(Message.result(late.id(), initialize.apply(late)));
+    settle();
+    assertThat(isStateless()).isTrue();
+  }
+
+  @Test
+  void aRestartGivesTheEarlierEraAnotherTry() {
+    var initialize = server.methods.remove("initialize");
+    start();
+    clientComes(false);
+    assertThat(isStateless()).isTrue();
+    server.methods.put("initialize", initialize);
+    supervisor.restart();
+    settle();
+    assertThat(isStateless()).isFalse();
   }
 }

@@ -456,4 +456,65 @@ class TaskTest extends SupervisorTestBase {
     assertThat(server.instances).hasSize(2);
     assertThat(Content.toText(resultSeen())).isEqualTo("done");
   }
+
+  @Test
+  void theQuestionOfACancelledTaskGoesToNoOtherClient() {
+    pair(false, false);
+    createTask();
+    ask("tasks/cancel");
+    session = newSession();
+    server.methods.put("tools/call", request -> null);
+    RecordingResponder other = request("tools/call", "{'name':'job'}");
+    server
+        .current()
+        .say(message("'id':5," + QUESTION + ",'_meta':{'" + Task.RELATED + "':{'taskId':'t1'}}}"));
+    pass(100);
+    assertThat(other.sent).isEmpty();
+    assertThat(server.received("")).singleElement().matches(Message::isError);
+  }
+
+  @Test
+  void aQuestionIsSentAgainWhenTheResultIsAskedForAgain() {
+    pair(false, false);
+    createTask();
+    session.cancel(Json.MISSING, "a cancellation with no id names nothing");
+    RecordingResponder dropped = request("tasks/result", "{'taskId':'t1'}");
+    server
+        .current()
+        .say(message("'id':5," + QUESTION + ",'_meta':{'" + Task.RELATED + "':{'taskId':'t1'}}}"));
+    pass(100);
+    assertThat(request("tasks/result", "{'taskId':'t1'}").sent).hasSize(1).isEqualTo(dropped.sent);
+  }
+
+  @Test
+  void aTaskFailsIfItsServerRefusesAnAnswer() {
+    pair(false, true);
+    createTask();
+    server.methods.remove("tasks/update");
+    status = "input_required";
+    inlined = ",'inputRequests':{'sure':{" + QUESTION + "}}}";
+    statusSeen();
+    pushed.stream()
+        .filter(Message::isRequest)
+        .toList()
+        .forEach(
+            question -> session.answer(Message.result(question.id(), json("{'action':'accept'}"))));
+    pass(SECOND);
+    assertThat(ask("tasks/get").result().get("statusMessage").text())
+        .contains("did not take the answer");
+  }
+
+  @Test
+  void aClientThatAskedForNoTaskKeepsTheTimeLimitOfACall() {
+    set(Setting.CALL_TIMEOUT, Duration.ofSeconds(5));
+    set(Setting.MAX_TIMEOUT_FACTOR, 2);
+    pair(false, true);
+    server.methods.put("tools/call", request -> null);
+    RecordingResponder plain = request("tools/call", "{'name':'job'}");
+    server.methods.put("tools/call", request -> stateAtServer().with("resultType", "task"));
+    server.current().say(Task.extensionRequired("").withId(server.current().lastCall().id()));
+    pass(11 * SECOND);
+    assertThat(plain.onlyReply().toString()).contains("may have run");
+    assertThat(server.received("tasks/cancel")).hasSize(1);
+  }
 }

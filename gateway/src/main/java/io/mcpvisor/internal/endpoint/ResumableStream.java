@@ -117,6 +117,10 @@ final class ResumableStream {
     lastNumber++;
     if (connection != null) {
       connection.sendEventWithId(idOf(lastNumber), message.json());
+      if (message.isReply() && kept != null) {
+        kept.markDelivered(); // A copy of what was written must not displace another client's only
+        // one.
+      }
     }
     Json json = message.json();
     remember(

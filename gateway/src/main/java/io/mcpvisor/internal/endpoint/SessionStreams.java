@@ -16,6 +16,9 @@ import java.util.concurrent.Executor;
 
 /** Opens and resumes the event streams of sessions on Streamable HTTP. */
 final class SessionStreams {
+  /** The number of the events that stand in for lost replies. No stream gets that far. */
+  private static final long LAST_NUMBER = 999_999_999_999_999_999L;
+
   private final BoundedStore.Section<String, ResumableStream> kept;
   private final Clock clock;
 
@@ -49,11 +52,15 @@ final class SessionStreams {
     ResumableStream stream = last == null ? null : kept.get(last.stream());
     if (last != null && !last.isOfPost()) {
       listen(exchange, session, stream != null ? stream : newStream(session, last), last.number());
+    } else if (last != null && last.number() == LAST_NUMBER) {
+      exchange.respond(204, Json.MISSING); // The TypeScript client comes back after an error.
     } else if (last != null && stream != null) {
       stream.connect(exchange, last.number());
     } else if (last != null && !last.requestIds().isEmpty()) {
       // The official clients would keep waiting for their replies after an HTTP error.
-      last.requestIds().forEach(id -> exchange.sendEvent(replyIsGone(id).json()));
+      String eventId = new EventId(last.stream(), LAST_NUMBER).toString();
+      exchange.openStream();
+      last.requestIds().forEach(id -> exchange.sendEventWithId(eventId, replyIsGone(id).json()));
       exchange.end();
     } else {
       // Not 404, which would tell the client that its session has ended.

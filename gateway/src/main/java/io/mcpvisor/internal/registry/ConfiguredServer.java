@@ -163,7 +163,7 @@ public final class ConfiguredServer implements MonitoredServer {
     Supervisor second = secondLease.server();
     if (!speaksOneEra(second)) {
       return second;
-    } else if (second.status().state() == ServerState.READY) {
+    } else if (second.status().state() == ServerState.READY && !second.hasSubscriptions()) {
       second.closeWhenQuiet("it speaks only one era, so one session serves all", DRAIN_TIMEOUT);
     }
     return primary;
@@ -320,8 +320,8 @@ public final class ConfiguredServer implements MonitoredServer {
       HandshakeResult handshakeResult = common.handshakeResult();
       if (handshakeResult != null
           && !instance.definition().endpoint().equals(original.endpoint())) {
-        // The instructions may mention the instance's workspace.
-        common = common.with(handshakeResult.withInstructions(""));
+        // That text may mention the instance's workspace.
+        common = common.with(handshakeResult.withoutFreeText());
       }
       catalogsByClient.put(common.client(), common);
       if (catalogsByClient.size() > MAX_CATALOGS) {

@@ -122,7 +122,10 @@ public final class SessionStore {
   public ClientSession named(Principal principal, String name, Revision revision) throws Full {
     String key = "named " + principal.id() + " " + Text.sha256(name); // No signed id has a space.
     if (!byId.containsKey(key)) {
-      add(key, new ClientSession(withoutId(principal, revision), new CallerKey(), false));
+      ClientSession added =
+          new ClientSession(withoutId(principal, revision), new CallerKey(), false);
+      added.setName(key);
+      add(key, added);
     }
     ClientSession session = requireNonNull(byId.get(key));
     lastUsedAt.put(session, clock.millis());

@@ -116,7 +116,10 @@ class SessionStreamsTest {
     stream.end();
     server.clock.advance(millis);
     get(last);
-    assertThat(client.read()).contains("\"id\":7,\"error\"", "may have run");
+    String answer = client.read();
+    assertThat(answer).contains("\"id\":7,\"error\"", "may have run");
+    get(answer.replaceFirst("(?s).*id: (\\S+).*", "$1"));
+    assertThat(client.read()).contains(" 204 ");
   }
 
   @Test
