@@ -43,6 +43,8 @@ install_test_tools() {
   unpack nginx usr/sbin/nginx
   # The conformance suite and the real clients need Node 22. All else runs on the machine's own Node.
   conda node22 nodejs=22
+  conda otel-tui otel-tui=0.7.1
+  ln -sf "$tools/otel-tui/bin/otel-tui" "$tools/bin/"
   conda windows --platform win-64 openjdk=17 nodejs=22
   PATH=$tools/node22/bin:$PATH e2e/clients/install.sh "$tools/clients"
   export PATH=$tools/bin:$PATH NODE_22=$tools/node22/bin/node WINDOWS_TOOLS=$tools/windows REAL_CLIENTS=$tools/clients

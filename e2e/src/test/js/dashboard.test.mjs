@@ -34,11 +34,13 @@ test('the dashboard shows a crash as text, works by keyboard, and keeps the rest
   const press = async (...keys) => {
     for (const key of keys) await page.keyboard.press(key);
   };
-  await press('Tab', 'Enter');
+  await press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Enter');
   await card.locator('.first pre').getByText(`last words ${MARKUP}`).waitFor();
   await card.locator('.latest pre').getByText('was refused').waitFor();
-  await press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Enter', 'Tab', 'Enter');
-  await card.locator('.tools dd').getByText(MARKUP).waitFor();
+  assert.match(await card.locator('.failure').innerText(), /was refused[^]*At first[^]*last words/);
+  await card.getByText('1 call, 0 failed').waitFor();
+  await press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Enter', 'Shift+Tab', 'Enter');
+  await card.locator('.tools .description').getByText(MARKUP).waitFor();
   await card.locator('.log pre').getByText(`| last words ${MARKUP}`).waitFor();
   assert.equal(await page.locator('main img').count(), 0);
   await page.setViewportSize({ width: 320, height: 600 });
@@ -54,7 +56,7 @@ test('the dashboard shows a crash as text, works by keyboard, and keeps the rest
 
   fs.rmSync(env.BROKEN_WHILE);
   await page.bringToFront();
-  await card.getByRole('button').focus();
+  await page.locator('#servers > li', { hasText: 'longlong' }).getByRole('button', { name: 'Restart' }).focus();
   await press('Enter');
   await page.getByRole('heading', { name: 'All 2 servers are fine' }).waitFor();
   assert.equal(await page.evaluate(() => document.activeElement.textContent), 'Restart');
@@ -82,7 +84,7 @@ test('the dashboard shows attached servers with their folders to the owner alone
   const page = await visit(site, browser, link);
   const card = page.locator('#servers > li', { hasText: MARKUP });
   await card.locator('summary').first().click();
-  await card.getByRole('button').click();
+  await card.getByRole('button', { name: 'Restart' }).click();
   await until(async () => ![before[folders[1]], null].includes((await pids())[folders[1]]));
   assert.equal((await pids())[folders[0]], before[folders[0]]);
   assert.equal(await page.locator('main img').count(), 0);
@@ -104,6 +106,8 @@ test('logs and actions need the token, which open hands over by a link that hold
   assert.deepEqual(await until(() => opened()[0]), [stdout.trim()]);
   assert.ok(!stdout.includes(site.address.token));
   const redeem = () => fetch(site.url('/dashboard/token'), { method: 'POST', headers: { 'mcpvisor-ticket': stdout.trim().split('=')[1] } });
-  assert.equal((await (await redeem()).json()).token, site.address.token);
+  const headers = { authorization: `Bearer ${(await (await redeem()).json()).token}` };
+  assert.equal((await fetch(site.url('/control/log'), { headers })).status, 200);
+  for (const route of ['stop', 'ticket', 'restart-gateway']) assert.equal((await fetch(site.url(`/control/${route}`), { method: 'POST', headers })).status, 403);
   assert.equal((await redeem()).status, 403);
 });

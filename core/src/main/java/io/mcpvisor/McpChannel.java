@@ -12,6 +12,7 @@ import io.mcpvisor.internal.dispatch.Responder;
 import io.mcpvisor.internal.dispatch.SessionClaims;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
+import io.mcpvisor.internal.policy.Oversight;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
@@ -55,7 +56,7 @@ public final class McpChannel implements AutoCloseable {
     this.outbox = owner.runtime.newCallbackQueue();
     MemoryBudgets memory = owner.runtime.pool.memory();
     this.catalogWaiter = new CatalogWaiter(loop, loop);
-    this.dispatcher = new Dispatcher(loop, memory, catalogWaiter);
+    this.dispatcher = new Dispatcher(loop, memory, catalogWaiter, Oversight.NONE);
     this.session = newSession(Revision.LATEST_STATEFUL, Json.EMPTY_OBJECT);
   }
 

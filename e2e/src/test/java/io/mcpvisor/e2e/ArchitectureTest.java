@@ -133,6 +133,7 @@ class ArchitectureTest {
     "com.sun.jna, process os",
     "com.nimbusds, oauth",
     "io.prometheus, metrics",
+    "io.opentelemetry, telemetry",
     "tools.jackson, config",
     "org.tomlj, config",
     "org.snakeyaml, config"

@@ -31,7 +31,9 @@ class DocsTest {
             Setting.OF_A_SERVER.stream().map(Setting::name).toList());
     assertThat(schema.get("properties").get("mcpvisor").get("properties").fields().keySet())
         .containsExactlyInAnyOrderElementsOf(
-            Stream.concat(Setting.OF_THE_GATEWAY.stream().map(Setting::name), Stream.of("alerts"))
+            Stream.concat(
+                    Setting.OF_THE_GATEWAY.stream().map(Setting::name),
+                    Stream.of("alerts", "rules"))
                 .toList());
   }
 

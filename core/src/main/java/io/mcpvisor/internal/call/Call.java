@@ -18,6 +18,7 @@ final class Call {
   final Caller caller;
   final CallListener listener;
   final List<SendCheck> checks;
+  final boolean mayReplay;
 
   /** Whether the caller is told of a task. Any other caller just waits for the task's result. */
   final boolean callerTakesTask;
@@ -58,6 +59,7 @@ final class Call {
   boolean betweenRounds;
 
   boolean replayed;
+  boolean hasWaited;
 
   /** Why the first attempt was interrupted. Null unless a replay is yet to be answered. */
   @Nullable FailureCause interruption;
@@ -77,6 +79,7 @@ final class Call {
     this.caller = call.caller();
     this.callerTakesTask = caller.takesTaskFor(request);
     this.checks = call.checks();
+    this.mayReplay = call.mayReplay();
     this.listener = listener;
   }
 

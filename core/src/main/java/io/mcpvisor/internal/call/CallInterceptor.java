@@ -17,6 +17,9 @@ package io.mcpvisor.internal.call;
  */
 @FunctionalInterface
 public interface CallInterceptor {
+  /** Stands for a step that is switched off. The pipeline leaves it out. */
+  CallInterceptor NONE = (request, listener, next) -> next.proceed(request, listener);
+
   /** The steps that follow an interceptor. */
   @FunctionalInterface
   interface Chain {

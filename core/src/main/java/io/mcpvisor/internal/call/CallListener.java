@@ -12,6 +12,8 @@ public interface CallListener {
   /** Reports the server that the request is for, and that server's name for the tool. */
   default void routed(String server, String tool) {}
 
+  default void reached(Stage stage) {}
+
   /**
    * Passes on progress, with the caller's own token, or another notification that the call caused.
    */

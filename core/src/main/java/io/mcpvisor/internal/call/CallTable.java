@@ -253,6 +253,9 @@ public final class CallTable {
       send(call, connection);
     } else {
       setDeadline(call, clock.millis() + call.waitTimeout);
+      call.hasWaited = true;
+      boolean isDown = call.interruption != null || listener.status().state().isFault();
+      call.listener.reached(isDown ? Stage.WAITING_FOR_RESTART : Stage.WAITING);
       listener.demand();
     }
   }
@@ -288,6 +291,10 @@ public final class CallTable {
       fail(call, Reason.DIED, true, call.interruption);
       return;
     }
+    if (call.interruption != null || call.hasWaited) {
+      call.listener.reached(call.interruption != null ? Stage.REPLAYED : Stage.SENT);
+    }
+    call.hasWaited = false;
     call.toolWhenSent = tool;
     call.generation = generation;
     call.sentAt = clock.millis();
@@ -307,7 +314,8 @@ public final class CallTable {
   }
 
   boolean mayReplay(Call call, Json tool) {
-    return ReplayCheck.allows(context.settings().get(Setting.REPLAY), call.request, tool);
+    return call.mayReplay
+        && ReplayCheck.allows(context.settings().get(Setting.REPLAY), call.request, tool);
   }
 
   void setDeadline(Call call, long millis) {

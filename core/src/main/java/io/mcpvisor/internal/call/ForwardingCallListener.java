@@ -18,6 +18,11 @@ public abstract class ForwardingCallListener implements CallListener {
   }
 
   @Override
+  public void reached(Stage stage) {
+    delegate.reached(stage);
+  }
+
+  @Override
   public void notified(Message notification) {
     delegate.notified(notification);
   }

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.call;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
@@ -43,8 +44,24 @@ public sealed interface Outcome {
     }
   }
 
-  /** mcpvisor refused the request with this error, and no server has received it. */
-  record Denied(Message error) implements Outcome {
+  /**
+   * mcpvisor refused the request with this error, and no server has received it.
+   *
+   * @param byPolicy whether a rule, a pin or a person has decided this, which the model should be
+   *     told
+   */
+  record Denied(Message error, boolean byPolicy) implements Outcome {
+    public static Denied byPolicy(String why) {
+      return new Denied(
+          Message.error(
+              Json.NULL, ErrorCode.INVALID_PARAMS, "The call was not sent, because " + why),
+          true);
+    }
+
+    public Denied(Message error) {
+      this(error, false);
+    }
+
     public Denied(int code, String why) {
       this(Message.error(Json.NULL, code, why));
     }

@@ -14,6 +14,13 @@ public record Principal(String id, String name, boolean trusted) {
 
   public static final Principal OWNER = new Principal("", "(owner)", true);
 
+  public static final Principal DASHBOARD = new Principal("", "(dashboard)", true);
+
+  /** Returns the name of the client's token, or "" if it has none. */
+  public String token() {
+    return trusted ? "" : name;
+  }
+
   public boolean is(Principal other) {
     return id.equals(other.id);
   }

@@ -21,11 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a server's catalog across its processes, and reports real changes. The <i>whole</i> catalog
- * is what the server offers. The <i>shown</i> catalog is what clients see after the {@link
- * ToolFilter}.
+ * is what the server offers. The <i>shown</i> catalog is what clients see after the {@link Pins}
+ * and the {@link ToolFilter}.
  */
 public final class CatalogCache implements ListFetcher.Listener, Subscriptions.Listener {
   private final ServerContext context;
+  private final Pins pins;
   private final Consumer<Set<ListKind>> onChange;
   private final Map<ListKind, ListFetcher> fetchers = new EnumMap<>(ListKind.class);
   private final Map<ListKind, Long> ttls = new ConcurrentHashMap<>();
@@ -42,10 +43,12 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   private volatile Catalog catalog;
   private volatile Catalog shown;
 
-  public CatalogCache(ServerContext context, Catalog saved, Consumer<Set<ListKind>> onChange) {
+  public CatalogCache(
+      ServerContext context, Catalog saved, Pins pins, Consumer<Set<ListKind>> onChange) {
+    this.pins = pins;
     this.context = context;
     this.catalog = saved;
-    this.shown = new ToolFilter(context.server()).apply(saved);
+    this.shown = show(saved);
     this.onChange = onChange;
   }
 
@@ -62,11 +65,17 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   /** Applies the settings to the catalog, and reports which lists have changed for clients. */
   public void publish() {
     Catalog before = shown;
-    shown = new ToolFilter(context.server()).apply(catalog);
+    shown = show(catalog);
     onChange.accept(
         ListKind.ALL.stream()
             .filter(kind -> !shown.entries(kind).equals(before.entries(kind)))
             .collect(Collectors.toSet()));
+  }
+
+  /** Tells clients to list the tools again, because a pin or a rule has changed. */
+  public void relist() {
+    publish();
+    onChange.accept(Set.of(ListKind.TOOLS));
   }
 
   /** Reads every list that a new process offers. */
@@ -205,6 +214,9 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
     // Map equality ignores order, so a list that is only reordered has not changed.
     boolean differs = !entries.equals(catalog.entries(kind));
     boolean wasAnnounced = announced.remove(kind);
+    if (kind == ListKind.TOOLS) {
+      pins.observe(context.server(), catalog.with(kind, entries));
+    }
     if (differs || !catalog.knows(kind)) {
       catalog = catalog.with(kind, entries);
       publish();
@@ -236,6 +248,10 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
     // Keep the old, complete list, unless the incomplete new one is longer.
     Map<String, Json> old = catalog.entries(kind);
     read(kind, part.size() > old.size() ? part : old);
+  }
+
+  private Catalog show(Catalog whole) {
+    return new ToolFilter(context.server()).apply(pins.review(context.server(), whole));
   }
 
   private void setHandshakeResult(HandshakeResult handshakeResult) {

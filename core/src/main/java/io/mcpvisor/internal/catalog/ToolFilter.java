@@ -8,10 +8,8 @@ import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -27,16 +25,8 @@ public record ToolFilter(ServerDefinition server) {
     if (!settings.has(Setting.ENABLED_TOOLS) && !settings.has(Setting.DISABLED_TOOLS)) {
       return true;
     }
-    Predicate<List<String>> names =
-        list ->
-            Stream.of("", server.name() + "__", server.name() + "_1mcp_")
-                .anyMatch(
-                    prefix ->
-                        NamePatterns.anyMatches(
-                            list.stream().filter(pattern -> pattern.startsWith(prefix)).toList(),
-                            prefix + tool));
-    return names.test(settings.get(Setting.ENABLED_TOOLS))
-        && !names.test(settings.get(Setting.DISABLED_TOOLS));
+    return NamePatterns.anyNamesTool(settings.get(Setting.ENABLED_TOOLS), server.name(), tool)
+        && !NamePatterns.anyNamesTool(settings.get(Setting.DISABLED_TOOLS), server.name(), tool);
   }
 
   public Catalog apply(Catalog whole) {

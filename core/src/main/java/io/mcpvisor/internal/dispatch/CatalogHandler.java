@@ -11,6 +11,7 @@ import io.mcpvisor.internal.protocol.Task;
 import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.routing.SingleServerView;
+import io.mcpvisor.internal.rule.Rules;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -31,6 +32,7 @@ final class CatalogHandler {
   private final CatalogWaiter catalogWaiter;
   private final BuiltInTools builtIn;
   private final OtherMessages others;
+  private final Supplier<Rules> rules;
   private final Clock clock;
   private final ByteBudget budget;
   private final Executor loop;
@@ -39,10 +41,12 @@ final class CatalogHandler {
       CatalogWaiter catalogWaiter,
       BuiltInTools builtIn,
       OtherMessages others,
+      Supplier<Rules> rules,
       ByteBudget budget,
       Clock clock,
       Executor loop) {
     this.others = others;
+    this.rules = rules;
     this.budget = budget;
     this.loop = loop;
     this.builtIn = builtIn;
@@ -104,7 +108,9 @@ final class CatalogHandler {
             .mapToLong(server -> server.ttlMillis(kind))
             .min()
             .orElse(0);
-    return Json.object(kind.field(), ListAdapter.adapt(inbound, kind, builtIn.entries(view, kind)))
+    return Json.object(
+            kind.field(),
+            ListAdapter.adapt(inbound, rules.get(), kind, builtIn.entries(view, kind)))
         .with("ttlMs", inbound.context().revision().isStateless() ? ttl : null);
   }
 

@@ -5,6 +5,7 @@ import io.mcpvisor.internal.client.ClientOffer;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.routing.ServerView;
+import io.mcpvisor.internal.text.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -53,6 +54,7 @@ public final class ClientSession {
 
   private Runnable presenceListener = () -> {};
   private ClientOffer offer;
+  private String clientName;
   private boolean introduced;
   private boolean closed;
   private @Nullable ServerView view;
@@ -67,6 +69,7 @@ public final class ClientSession {
     this.claims = claims;
     this.offer = new ClientOffer(claims.revision(), claims.capabilities(), Json.MISSING);
     this.callerKey = callerKey;
+    this.clientName = claims.clientName();
   }
 
   public SessionClaims claims() {
@@ -92,10 +95,16 @@ public final class ClientSession {
     return offer;
   }
 
+  /** Returns the name that the client has given itself, or "". A rebuilt session knows it too. */
+  String clientName() {
+    return clientName;
+  }
+
   /** Keeps what a client says of itself in its first request. */
   public void introduce(ClientOffer said) {
     if (!introduced) {
       introduced = true;
+      clientName = Text.shorten(said.info().get("name").text(), SessionClaims.MAX_CLIENT_NAME);
       Json info = said.info().size() <= MAX_OFFER_SIZE ? said.info() : said.info().without("icons");
       offer =
           new ClientOffer(

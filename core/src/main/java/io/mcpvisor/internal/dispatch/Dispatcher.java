@@ -8,6 +8,7 @@ import io.mcpvisor.internal.concurrent.CallbackQueue;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.policy.CallPipeline;
+import io.mcpvisor.internal.policy.Oversight;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.LogLevel;
@@ -62,8 +63,9 @@ public final class Dispatcher {
   private int openRequests;
   private @Nullable CompletableFuture<Void> drained;
 
-  /** Creates the dispatcher for one server that has no gateway around it. */
-  public Dispatcher(CallbackQueue loop, MemoryBudgets memory, CatalogWaiter catalogWaiter) {
+  /** Creates the dispatcher for one client and its one server. */
+  public Dispatcher(
+      CallbackQueue loop, MemoryBudgets memory, CatalogWaiter catalogWaiter, Oversight oversight) {
     this(
         loop,
         loop,
@@ -71,7 +73,7 @@ public final class Dispatcher {
         memory,
         catalogWaiter,
         InstanceResolver.SETTLED,
-        new CallPipeline(memory.replies(), loop),
+        new CallPipeline(memory.replies(), loop, oversight),
         status -> "",
         warning -> {});
   }
@@ -101,7 +103,8 @@ public final class Dispatcher {
     this.roots = new RootsFetcher(instances, clock, loop);
     this.loop = loop;
     this.catalog =
-        new CatalogHandler(catalogWaiter, builtIn, others, memory.replies(), clock, loop);
+        new CatalogHandler(
+            catalogWaiter, builtIn, others, pipeline::rules, memory.replies(), clock, loop);
     this.resources = new ResourceHandler(catalogWaiter, apps, loop);
     this.toolsAndPrompts = new ToolAndPromptHandler(catalogWaiter, resources, apps, clock);
     this.listenHandler = new ListenHandler(resources, tasks, loop, limits);

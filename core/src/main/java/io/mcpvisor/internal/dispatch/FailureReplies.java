@@ -31,6 +31,21 @@ public final class FailureReplies {
         : error(request, failed, hint);
   }
 
+  /** Returns the reply to a tool call that a rule, a pin or a person has denied. */
+  static Message denial(Message request, String server, Outcome.Denied denied) {
+    return Message.result(
+        request.id(),
+        Json.object("content", List.of(Content.text(denied.error().error().get("message").text())))
+            .with("isError", true)
+            .with(
+                "_meta",
+                Json.object(
+                    FAILURE,
+                    Json.object("server", server)
+                        .with("outcome", "not-sent")
+                        .with("reason", "denied"))));
+  }
+
   static Message error(Message request, Outcome.Failed failed, String hint) {
     return Message.error(
         request.id(),

@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.dispatch;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.call.CallHandle;
 import io.mcpvisor.internal.call.CallInterceptor;
@@ -8,6 +9,7 @@ import io.mcpvisor.internal.call.CallListener;
 import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.ForwardingCallListener;
 import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.Sender;
 import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.call.TaskHandle;
 import io.mcpvisor.internal.call.Upstream;
@@ -98,7 +100,16 @@ final class InboundRequest implements ClientSession.OpenRequest {
     responder.onDisconnect(this::disconnected);
     pipelineCall =
         pipeline.call(
-            new CallRequest(context.principal(), context.caller(), message, null, loop),
+            new CallRequest(
+                context.principal(),
+                sender(),
+                context.caller(),
+                message,
+                null,
+                loop,
+                null,
+                List.of(),
+                true),
             (request, listener, next) -> route(new Routing(request, listener, next), handler),
             new ReplySender());
     if (cancelReason != null) {
@@ -114,11 +125,13 @@ final class InboundRequest implements ClientSession.OpenRequest {
     return message;
   }
 
-  /** Returns the client's {@code clientInfo}, or missing if that is not known. */
-  Json clientInfo() {
-    return context.revision().isStateless()
-        ? message.meta().get(RequestMeta.CLIENT_INFO)
-        : context.session().offer().info();
+  Sender sender() {
+    String name =
+        context.revision().isStateless()
+            ? message.meta().get(RequestMeta.CLIENT_INFO).get("name").text()
+            : context.session().clientName();
+    return new Sender(
+        name, requireNonNullElse(context.workspace(), ""), !context.session().isPerRequest());
   }
 
   boolean hasEnded() {
@@ -159,7 +172,8 @@ final class InboundRequest implements ClientSession.OpenRequest {
     serverName = context.view().nameOf(server);
     target = new Route(server, outbound.params().get("name").text());
     server.noteClient(context.revision().isStateless());
-    CallRequest routed = current.request.routedTo(server, outbound);
+    CallRequest routed =
+        current.request.routedTo(new CallRequest.Target(server, serverName), outbound);
     CallHandle handle =
         current.next.proceed(
             context.view().dependsOnTags(serverName)
@@ -314,10 +328,16 @@ final class InboundRequest implements ClientSession.OpenRequest {
         Message reply = answered.reply().withoutOurMarks();
         send(
             answered.stateLost()
-                ? RestartNotice.add(reply, serverName, requireNonNull(target), clientInfo())
+                ? RestartNotice.add(reply, serverName, requireNonNull(target), sender().name())
                 : reply);
       } else if (outcome instanceof Outcome.Denied denied) {
-        send(denied.error());
+        boolean takesResult =
+            message.is("tools/call")
+                && (context.revision().isStateless() || !context.caller().takesTaskFor(message));
+        send(
+            denied.byPolicy() && takesResult
+                ? FailureReplies.denial(message, serverName, denied)
+                : denied.error());
       } else if (outcome instanceof Outcome.Failed failed) {
         fail(failed.because(context.principal().redact(failed.cause())));
       } else {

@@ -10,18 +10,24 @@ import io.mcpvisor.internal.protocol.Revision;
 import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
+import io.mcpvisor.internal.rule.Rules;
+import io.mcpvisor.internal.rule.ToolUse;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Fits a view's list to one client: to what that client supports, and to its limit on names. */
+/**
+ * Fits a view's list to one client: to its rules, to what it supports, and to its limit on names.
+ */
 final class ListAdapter {
   private ListAdapter() {}
 
-  static List<Json> adapt(InboundRequest inbound, ListKind kind, List<Json> entries) {
+  static List<Json> adapt(InboundRequest inbound, Rules rules, ListKind kind, List<Json> entries) {
+    String client = inbound.sender().name();
     RequestContext context = inbound.context();
     Stream<Json> adapted =
         kind == ListKind.TOOLS
-            ? tools(context, entries).map(tool -> RestartNotice.declare(tool, inbound.clientInfo()))
+            ? tools(context, rules.isEmpty() ? entries : allowed(context, client, rules, entries))
+                .map(tool -> RestartNotice.declare(tool, client))
             : entries.stream();
     NameLimit limit = context.nameLimit();
     return kind.key().equals("name") && !limit.equals(NameLimit.NONE)
@@ -36,6 +42,26 @@ final class ListAdapter {
     return !context.revision().isStateless()
         && context.caller().takesTaskFor(request)
         && decidesOnTasks(server);
+  }
+
+  private static List<Json> allowed(
+      RequestContext context, String client, Rules rules, List<Json> tools) {
+    ServerView view = context.view();
+    return tools.stream()
+        .filter(
+            tool -> {
+              Route route = view.route(ListKind.TOOLS, tool.get("name").text());
+              return route == null
+                  || !rules.hide(
+                      new ToolUse(
+                          view.nameOf(route.server()),
+                          route.name(),
+                          tool,
+                          context.principal().token(),
+                          client,
+                          Json.MISSING));
+            })
+        .toList();
   }
 
   private static Stream<Json> tools(RequestContext context, List<Json> tools) {

@@ -36,13 +36,10 @@ final class RestartNotice {
 
   private RestartNotice() {}
 
-  static Message add(Message reply, String serverName, Route tool, Json clientInfo) {
+  static Message add(Message reply, String serverName, Route tool, String client) {
     String notice = Outcome.Answered.restartNotice(serverName);
     Json schema = tool.server().catalog().tool(tool.name()).get("outputSchema");
-    boolean takesMember =
-        clientInfo.get("name").text().equals(CODEX)
-            || isOpen(schema)
-            || declaresMember(schema, clientInfo);
+    boolean takesMember = client.equals(CODEX) || isOpen(schema) || declaresMember(schema, client);
     return reply.editResult(
         result ->
             Content.append(result, Content.text(notice))
@@ -55,8 +52,8 @@ final class RestartNotice {
   }
 
   /** Returns the tool as it is listed for this client, whose check must let the notice through. */
-  static Json declare(Json tool, Json clientInfo) {
-    return declaresMember(tool.get("outputSchema"), clientInfo)
+  static Json declare(Json tool, String client) {
+    return declaresMember(tool.get("outputSchema"), client)
         ? tool.update(
             "outputSchema",
             schema ->
@@ -64,8 +61,8 @@ final class RestartNotice {
         : tool;
   }
 
-  private static boolean declaresMember(Json schema, Json clientInfo) {
-    return CHECKING_CLIENTS.contains(clientInfo.get("name").text())
+  private static boolean declaresMember(Json schema, String client) {
+    return CHECKING_CLIENTS.contains(client)
         && !isOpen(schema)
         && isOpen(schema.without("additionalProperties"))
         && !schema.get("properties").has(MEMBER);

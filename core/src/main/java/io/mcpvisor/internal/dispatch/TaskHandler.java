@@ -273,7 +273,7 @@ final class TaskHandler {
   private static Object ownerOf(InboundRequest inbound) {
     ClientSession session = inbound.context().session();
     if (session.isPerRequest()) {
-      String program = inbound.clientInfo().get("name").text();
+      String program = inbound.sender().name();
       return List.of(
           inbound.context().principal().id(),
           Text.shorten(program, 200),

@@ -17,6 +17,7 @@ import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
+import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.DidYouMean;
 import io.mcpvisor.internal.text.Text;
 import java.util.List;
@@ -45,7 +46,7 @@ final class ToolAndPromptHandler {
         kind,
         request.params().get("name"),
         route -> {
-          inbound.routed(route.server().name(), route.name());
+          inbound.routed(inbound.context().view().nameOf(route.server()), route.name());
           Json tool =
               kind == ListKind.TOOLS ? route.server().catalog().tool(route.name()) : Json.MISSING;
           if (lacksTasks(inbound.context(), route.server(), tool)) {
@@ -220,6 +221,12 @@ final class ToolAndPromptHandler {
             .findFirst()
             .map(listed -> " Did you mean " + Text.quoted(listed) + "?")
             .orElseGet(() -> DidYouMean.hint(name, names));
+    if (kind == ListKind.TOOLS
+        && candidates.stream()
+            .anyMatch(server -> server.definition().settings().get(Setting.PIN))) {
+      hint +=
+          " Its server is pinned, so a new or changed tool is withheld until a person accepts it.";
+    }
     inbound.refuse(
         ErrorCode.INVALID_PARAMS, what + "." + hint + " Use a name from " + kind.method() + ".");
   }

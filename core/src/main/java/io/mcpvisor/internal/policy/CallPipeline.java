@@ -5,12 +5,12 @@ import io.mcpvisor.internal.call.CallHandle;
 import io.mcpvisor.internal.call.CallInterceptor;
 import io.mcpvisor.internal.call.CallListener;
 import io.mcpvisor.internal.call.CallRequest;
-import io.mcpvisor.internal.call.Principal;
+import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.SendCheck;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.concurrent.Clock;
+import io.mcpvisor.internal.rule.Rules;
 import java.util.List;
-import java.util.function.Consumer;
-import java.util.function.ToIntFunction;
 
 /**
  * The steps through which every request passes, whether it comes from the gateway, from {@code
@@ -26,33 +26,34 @@ public final class CallPipeline {
   private final ShutdownInterceptor shutdown = new ShutdownInterceptor();
   private final List<CallInterceptor> beforeRouting;
   private final CallInterceptor.Chain toServer;
+  private final RuleBook rules;
 
   /** Creates the pipeline of a program that has no tokens and keeps no records. */
   public CallPipeline(ByteBudget replies, Clock clock) {
-    this(replies, clock, principal -> 0, List.of());
+    this(replies, clock, Oversight.NONE);
   }
 
-  /**
-   * Lists the interceptors. To add one, add its line here.
-   *
-   * @param rateLimits gives a principal's requests a minute, or zero if it has no limit
-   */
-  public CallPipeline(
-      ByteBudget replies,
-      Clock clock,
-      ToIntFunction<Principal> rateLimits,
-      List<Consumer<CallRecord>> recorders) {
+  /** Lists the interceptors. To add one, add its line here. */
+  public CallPipeline(ByteBudget replies, Clock clock, Oversight oversight) {
+    rules = oversight.rules();
     // These steps see each request once, with the names that the client has used.
     beforeRouting =
         List.of(
-            new RecordingInterceptor(recorders), // First, so that it records denied calls too.
+            new RecordingInterceptor(
+                oversight.recorders()), // First, so that it records denied calls too.
+            oversight.receiving(),
             shutdown,
-            new RateLimitInterceptor(rateLimits, clock));
+            new RateLimitInterceptor(oversight.rateLimits(), clock));
     // These steps see a request that goes to a server, with that server's own names.
     List<CallInterceptor> afterRouting =
         List.of(
             new ToolFilterInterceptor(),
             new MistakeInterceptor(),
+            new ToolListInterceptor(rules),
+            new PinInterceptor(),
+            new RuleInterceptor(
+                rules, clock), // After all that may deny, so that nobody is asked in vain.
+            oversight.sending(),
             new RestartNoticeInterceptor()); // Last, so that it sees each reply of the server.
     toServer =
         chain(
@@ -69,6 +70,11 @@ public final class CallPipeline {
         .proceed(request, listener);
   }
 
+  /** Returns the rules as they are now. A list must leave out the tools that they hide. */
+  public Rules rules() {
+    return rules.current();
+  }
+
   /** Denies each request that arrives from now on. Open requests go on. */
   public void shutDown() {
     shutdown.shuttingDown = true;
@@ -82,13 +88,26 @@ public final class CallPipeline {
     };
   }
 
+  /** Runs a check now, and again just before each attempt is sent. */
+  static CallHandle check(
+      SendCheck check, CallRequest request, CallListener listener, CallInterceptor.Chain next) {
+    Outcome.Denied denial = check.denial();
+    if (denial != null) {
+      listener.ended(denial);
+      return CallHandle.ENDED;
+    }
+    return next.proceed(request.withCheck(check), listener);
+  }
+
   private static CallInterceptor.Chain chain(
       List<CallInterceptor> steps, CallInterceptor.Chain end) {
     CallInterceptor.Chain chain = end;
     for (int i = steps.size() - 1; i >= 0; i--) {
       CallInterceptor step = steps.get(i);
       CallInterceptor.Chain next = chain;
-      chain = (request, listener) -> step.intercept(request, listener, next);
+      if (step != CallInterceptor.NONE) {
+        chain = (request, listener) -> step.intercept(request, listener, next);
+      }
     }
     return chain;
   }

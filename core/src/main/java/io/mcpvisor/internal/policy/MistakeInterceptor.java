@@ -21,13 +21,8 @@ import org.jspecify.annotations.Nullable;
 public final class MistakeInterceptor implements CallInterceptor {
   @Override
   public CallHandle intercept(CallRequest request, CallListener listener, Chain next) {
-    Outcome.Denied denial = denial(request);
-    if (denial != null) {
-      listener.ended(denial);
-      return CallHandle.ENDED;
-    }
     // The entry may become wrong while the call waits for its server.
-    return next.proceed(request.withCheck(() -> denial(request)), listener);
+    return CallPipeline.check(() -> denial(request), request, listener, next);
   }
 
   /** Returns the check for a caller whose token or filter selects the server by its tags. */

@@ -4,6 +4,7 @@ import io.mcpvisor.internal.buffer.ByteBudget;
 import io.mcpvisor.internal.call.CallListener;
 import io.mcpvisor.internal.call.Generation;
 import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.Stage;
 import io.mcpvisor.internal.call.TaskHandle;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.Task;
@@ -16,6 +17,11 @@ import java.util.concurrent.Executor;
  */
 record QueuedCallListener(CallListener delegate, Executor executor, ByteBudget budget)
     implements CallListener {
+  @Override
+  public void reached(Stage stage) {
+    executor.execute(() -> delegate.reached(stage));
+  }
+
   @Override
   public void notified(Message notification) {
     budget.offer(executor, notification.json().size(), () -> delegate.notified(notification));

@@ -6,47 +6,46 @@ import io.mcpvisor.internal.call.CallListener;
 import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.ForwardingCallListener;
 import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.Stage;
 import java.util.List;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/** Gives each tool call that has ended to the recorders, such as the metrics and the audit log. */
-record RecordingInterceptor(List<Consumer<CallRecord>> recorders) implements CallInterceptor {
+/** Tells the recorders, such as the metrics and the record of calls, of each tool call. */
+record RecordingInterceptor(List<CallRecorder> recorders) implements CallInterceptor {
   @Override
   public CallHandle intercept(CallRequest request, CallListener listener, Chain next) {
     boolean isRecorded = !recorders.isEmpty() && request.isToolCall();
-    return next.proceed(request, isRecorded ? new Recording(request, listener) : listener);
+    return next.proceed(
+        request, isRecorded ? new Recording(new CallRecord(request), listener) : listener);
   }
 
   private final class Recording extends ForwardingCallListener {
-    private final CallRequest request;
-    private final long arrivedAt = System.nanoTime();
-    private String server = "";
-    private @Nullable String tool;
+    private final CallRecord call;
 
-    Recording(CallRequest request, CallListener listener) {
+    Recording(CallRecord call, CallListener listener) {
       super(listener);
-      this.request = request;
+      this.call = call;
     }
 
     @Override
     public void routed(String server, String tool) {
-      this.server = server;
-      this.tool = tool;
+      call.routed(server, tool);
+      recorders.forEach(recorder -> recorder.opened(call));
       super.routed(server, tool);
     }
 
     @Override
+    public void reached(Stage stage) {
+      call.reached(stage);
+      if (stage == Stage.HELD || stage == Stage.APPROVED) {
+        recorders.forEach(recorder -> recorder.opened(call));
+      }
+      super.reached(stage);
+    }
+
+    @Override
     public void ended(Outcome outcome) {
-      CallRecord call =
-          new CallRecord(
-              request.principal(),
-              server,
-              tool != null ? tool : request.tool(),
-              request.message().params().get("arguments"),
-              CallRecord.Ending.of(outcome),
-              System.nanoTime() - arrivedAt);
-      recorders.forEach(recorder -> recorder.accept(call));
+      call.ended(outcome);
+      recorders.forEach(recorder -> recorder.ended(call));
       super.ended(outcome);
     }
   }

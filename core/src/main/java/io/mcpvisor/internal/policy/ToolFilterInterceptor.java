@@ -14,16 +14,10 @@ import org.jspecify.annotations.Nullable;
 final class ToolFilterInterceptor implements CallInterceptor {
   @Override
   public CallHandle intercept(CallRequest request, CallListener listener, Chain next) {
-    if (!request.isToolCall()) {
-      return next.proceed(request, listener);
-    }
-    Outcome.Denied denial = denial(request);
-    if (denial != null) {
-      listener.ended(denial);
-      return CallHandle.ENDED;
-    }
     // The tool may be switched off while the call waits for its server.
-    return next.proceed(request.withCheck(() -> denial(request)), listener);
+    return request.isToolCall()
+        ? CallPipeline.check(() -> denial(request), request, listener, next)
+        : next.proceed(request, listener);
   }
 
   private static Outcome.@Nullable Denied denial(CallRequest request) {

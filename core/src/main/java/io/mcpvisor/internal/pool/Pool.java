@@ -3,6 +3,7 @@ package io.mcpvisor.internal.pool;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.mcpvisor.internal.buffer.MemoryBudgets;
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.concurrent.SystemClock;
 import io.mcpvisor.internal.os.Platform;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * The servers of one program, which is the gateway or an application that uses the library. A
@@ -45,6 +47,7 @@ public final class Pool {
   private final StartQueue localStarts;
   private final RemoteLauncher remote;
   private final Transport.Launcher toRemote;
+  private final Pins.Source pins;
 
   @GuardedBy("this")
   private final Map<Key, LeasedServer> leased = new HashMap<>();
@@ -66,14 +69,16 @@ public final class Pool {
    * @param environment the variables that servers inherit
    */
   public Pool(Settings limits, Map<String, String> environment) {
-    this(limits, environment, remote -> remote);
+    this(limits, environment, remote -> remote, Pins.Source.NONE);
   }
 
   /** Creates a pool in which {@code wrapRemote} wraps the launcher of remote connections. */
   public Pool(
       Settings limits,
       Map<String, String> environment,
-      Function<RemoteLauncher, Transport.Launcher> wrapRemote) {
+      Function<RemoteLauncher, Transport.Launcher> wrapRemote,
+      Pins.Source pins) {
+    this.pins = pins;
     environment = Platform.variables(environment);
     this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory);
     this.localStarts =
@@ -104,7 +109,13 @@ public final class Pool {
    */
   public Lease lease(
       ServerDefinition definition, Object sharedBy, Catalog saved, SupervisorListener listener) {
-    return lease(definition, definition.isRemote() ? toRemote : stdio, sharedBy, saved, listener);
+    return lease(
+        definition,
+        definition.isRemote() ? toRemote : stdio,
+        sharedBy,
+        saved,
+        pins.of(definition, false),
+        listener);
   }
 
   /**
@@ -118,7 +129,21 @@ public final class Pool {
       Catalog saved,
       SupervisorListener listener) {
     Transport.Launcher launcher = definition.isRemote() ? toRemote : stdio.inheriting(environment);
-    return lease(definition, launcher, sharedBy, saved, listener);
+    return lease(definition, launcher, sharedBy, saved, pins.of(definition, true), listener);
+  }
+
+  /**
+   * Has the clients of these servers list their tools again, because a pin or a rule has changed.
+   */
+  public void relist(Predicate<String> servers) {
+    List<LeasedServer> all;
+    synchronized (this) {
+      all = List.copyOf(leased.values());
+    }
+    all.stream()
+        .map(LeasedServer::server)
+        .filter(server -> servers.test(server.name()))
+        .forEach(Supervisor::relist);
   }
 
   private synchronized Lease lease(
@@ -126,6 +151,7 @@ public final class Pool {
       Transport.Launcher launcher,
       Object sharedBy,
       Catalog saved,
+      Pins own,
       SupervisorListener listener) {
     if (closed) {
       throw new IllegalStateException("The pool is closed.");
@@ -139,7 +165,14 @@ public final class Pool {
       entry =
           new LeasedServer(
               new Supervisor(
-                  definition, saved, launcher, starts, clock, new SplittableRandom(), listeners),
+                  definition,
+                  saved,
+                  own,
+                  launcher,
+                  starts,
+                  clock,
+                  new SplittableRandom(),
+                  listeners),
               listeners);
       leased.put(key, entry);
       longestStop = Math.max(longestStop, definition.settings().millis(Setting.STOP_TIMEOUT));

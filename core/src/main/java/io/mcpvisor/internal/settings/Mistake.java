@@ -2,6 +2,7 @@ package io.mcpvisor.internal.settings;
 
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * A mistake in the entry of a server that runs nevertheless, and the calls that it puts in doubt.
@@ -20,6 +21,7 @@ public record Mistake(String message, Settings intended, Set<Setting<?>> inDoubt
   }
 
   public boolean coversEveryTool() {
-    return inDoubt.contains(Setting.ENABLED_TOOLS) || inDoubt.contains(Setting.DISABLED_TOOLS);
+    return Stream.of(Setting.ENABLED_TOOLS, Setting.DISABLED_TOOLS, Setting.PIN)
+        .anyMatch(inDoubt::contains);
   }
 }

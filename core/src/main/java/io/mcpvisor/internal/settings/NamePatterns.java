@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.settings;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Matches names against patterns in which {@code *} stands for any text. */
 public final class NamePatterns {
@@ -8,6 +9,16 @@ public final class NamePatterns {
 
   public static boolean anyMatches(List<String> patterns, String name) {
     return patterns.stream().anyMatch(pattern -> matches(pattern, name));
+  }
+
+  /** Returns whether a pattern names a tool as its server does, or as a client sees it. */
+  public static boolean anyNamesTool(List<String> patterns, String server, String tool) {
+    return Stream.of("", server + "__", server + "_1mcp_")
+        .anyMatch(
+            prefix ->
+                patterns.stream()
+                    .anyMatch(
+                        pattern -> pattern.startsWith(prefix) && matches(pattern, prefix + tool)));
   }
 
   /** Matches without backtracking, because the name may come from a client and have any length. */

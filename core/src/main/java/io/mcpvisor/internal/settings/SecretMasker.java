@@ -10,6 +10,7 @@ import java.net.URLEncoder;
 import java.util.Base64;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -64,6 +65,9 @@ public final class SecretMasker {
       Pattern.compile(
           "(?:-[\\w-]++=)?((?=.*(?<![a-zA-Z\\d])(?=[a-zA-Z]*+\\d)(?=\\d*+[a-zA-Z])[a-zA-Z\\d]{16})[\\w+=-]{16,512})");
 
+  /** Knows no server's secrets. */
+  public static final SecretMasker NONE = new SecretMasker(Set.of(), Json.MISSING);
+
   private final Set<String> found = new HashSet<>();
   private final List<String> longestFirst;
 
@@ -93,8 +97,35 @@ public final class SecretMasker {
       inspect("secret", remote.oauth().secret());
       inspect("", remote.url().toString());
     }
-    longestFirst =
-        found.stream().sorted(Comparator.comparingInt(secret -> -secret.length())).toList();
+    longestFirst = sorted();
+  }
+
+  private SecretMasker(Set<String> known, Json data) {
+    found.addAll(known);
+    inspect("", data);
+    longestFirst = sorted();
+  }
+
+  /** Returns a masker that also knows what looks secret in a call's arguments or result. */
+  public SecretMasker plus(Json data) {
+    return new SecretMasker(found, data);
+  }
+
+  /** Masks each string in a value, and the whole of each member whose name looks secret. */
+  public Json mask(Json value) {
+    if (!value.isObject()) {
+      return value.isString() ? Json.of(mask(value.text())) : value.map(this::mask);
+    }
+    Map<String, Json> masked = new LinkedHashMap<>();
+    value
+        .fields()
+        .forEach(
+            (name, member) -> {
+              boolean isSecret =
+                  looksSecret(name) && member.isPresent() && member.kind() != Json.Kind.BOOLEAN;
+              masked.put(mask(name), isSecret ? Json.of(MASK) : mask(member));
+            });
+    return Json.of(masked);
   }
 
   public String mask(String text) {
@@ -120,6 +151,18 @@ public final class SecretMasker {
    */
   public String clean(String text, int maxLength) {
     return Text.shorten(mask(Text.printable(mask(text))), maxLength).stripTrailing();
+  }
+
+  private List<String> sorted() {
+    return found.stream().sorted(Comparator.comparingInt(secret -> -secret.length())).toList();
+  }
+
+  private void inspect(String name, Json data) {
+    if (data.isString()) {
+      inspect(name, data.text());
+    }
+    data.fields().forEach(this::inspect);
+    data.items().forEach(item -> inspect(name, item));
   }
 
   private void inspect(String name, String value) {

@@ -109,6 +109,7 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<List<String>> ENV_FILTER =
       new Setting<>("envFilter", Type.NAMES, List.of());
   public static final Setting<Boolean> DISABLED = flag("disabled", false);
+  public static final Setting<Boolean> PIN = flag("pin", false);
   public static final Setting<Boolean> OPTIONAL = flag("optional", false);
   public static final Setting<Boolean> KEEP_CHILDREN = flag("keepChildren", false);
   public static final Setting<Boolean> INHERIT_PARENT_ENV = flag("inheritParentEnv", true);
@@ -136,8 +137,9 @@ public record Setting<T>(String name, Type type, T fallback) {
       new Setting<>("tlsKey", Type.PATH, Optional.empty());
   public static final Setting<Integer> RATE_LIMIT =
       new Setting<>("rateLimit", Type.COUNT_OR_UNLIMITED, 0);
-  public static final Setting<Boolean> AUDIT = flag("audit", false);
+  public static final Setting<Boolean> AUDIT = flag("audit", true);
   public static final Setting<Boolean> AUDIT_ARGUMENTS = flag("auditArguments", false);
+  public static final Setting<Boolean> AUDIT_RESULTS = flag("auditResults", false);
   public static final Setting<Duration> RECEIVE_TIMEOUT = seconds("receiveTimeout", 20);
   public static final Setting<Integer> MAX_CONNECTIONS = count("maxConnections", 20_000);
   public static final Setting<Integer> MAX_PROCESSES = count("maxProcesses", 256);
@@ -177,6 +179,7 @@ public record Setting<T>(String name, Type type, T fallback) {
           TAGS,
           ENABLED_TOOLS,
           DISABLED_TOOLS,
+          PIN,
           DESCRIPTIONS,
           INSTRUCTIONS,
           ENV_FILTER,
@@ -211,6 +214,7 @@ public record Setting<T>(String name, Type type, T fallback) {
           RATE_LIMIT,
           AUDIT,
           AUDIT_ARGUMENTS,
+          AUDIT_RESULTS,
           RECEIVE_TIMEOUT,
           MAX_CONNECTIONS);
 

@@ -8,6 +8,7 @@ import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.CatalogCache;
+import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.client.ExclusiveClient;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.client.ServerContext;
@@ -36,18 +37,21 @@ public final class Supervisor implements Upstream {
   private final CatalogCache catalogCache;
   private final Subscriptions subscriptions;
   private final Lifecycle lifecycle;
+  private final Pins pins;
 
   public Supervisor(
       ServerDefinition server,
       Catalog saved,
+      Pins pins,
       Transport.Launcher launcher,
       StartQueue starts,
       Clock clock,
       RandomGenerator random,
       SupervisorListener events) {
     this.context = new ServerContext(server, clock, events);
+    this.pins = pins;
     this.catalogCache =
-        new CatalogCache(context, saved, lists -> events.catalogChanged(this, lists));
+        new CatalogCache(context, saved, pins, lists -> events.catalogChanged(this, lists));
     this.subscriptions = new Subscriptions(context, catalogCache);
     this.lifecycle =
         new Lifecycle(
@@ -79,6 +83,16 @@ public final class Supervisor implements Upstream {
   /** Returns all that the server offers, with the tools that its settings hide. */
   public Catalog wholeCatalog() {
     return catalogCache.catalog();
+  }
+
+  /** Returns the handshake with the instructions that its pins let a client see. */
+  public HandshakeResult review(HandshakeResult handshake) {
+    return handshake.withInstructions(pins.review(definition(), handshake.instructions()));
+  }
+
+  /** Tells clients to list the tools again, because a pin or a rule has changed. */
+  public void relist() {
+    execute(catalogCache::relist);
   }
 
   /** Applies new settings without a restart. A server that has failed is tried again at once. */

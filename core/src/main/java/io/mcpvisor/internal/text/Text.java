@@ -14,11 +14,13 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Makes untrusted text safe to show, and formats text for messages. */
 public final class Text {
   private static final Pattern TERMINAL_SEQUENCE =
       Pattern.compile("\u001B(\\[[0-?]*[ -/]*[@-~]|\\][^\u0007\u001B]*(\u0007|\u001B\\\\))");
+  private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cf}\\x{E0000}-\\x{E01EF}]");
   private static final Pattern LINE_OR_CELL = Pattern.compile("[^\n\t]+");
   private static final Pattern SHELL_WORD = Pattern.compile("[\\p{L}\\p{N}_@%+=:,./-]+");
 
@@ -62,6 +64,22 @@ public final class Text {
       }
     }
     return safe.toString();
+  }
+
+  /**
+   * Like {@link #printableJson}, but also escapes what has no width, for a person who must see all
+   * of it.
+   */
+  public static String visibleJson(String json) {
+    return INVISIBLE
+        .matcher(printableJson(json))
+        .replaceAll(
+            found ->
+                found
+                    .group()
+                    .chars()
+                    .mapToObj(c -> "\\\\u" + HexFormat.of().toHexDigits((char) c))
+                    .collect(Collectors.joining()));
   }
 
   private static boolean actsOnATerminal(char c) {

@@ -18,6 +18,8 @@ import io.mcpvisor.internal.concurrent.FakeLoop;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.policy.CallPipeline;
 import io.mcpvisor.internal.policy.CallRecord;
+import io.mcpvisor.internal.policy.Oversight;
+import io.mcpvisor.internal.policy.RuleBook;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.protocol.Revision;
@@ -65,7 +67,10 @@ abstract class DispatchTestBase {
   Dispatcher dispatcher() {
     if (dispatcher == null) {
       CallPipeline pipeline =
-          new CallPipeline(memory.replies(), clock, who -> rateLimit, List.of(records::add));
+          new CallPipeline(
+              memory.replies(),
+              clock,
+              Oversight.of(who -> rateLimit, List.of(records::add), new RuleBook(null)));
       dispatcher =
           new Dispatcher(
               loop,

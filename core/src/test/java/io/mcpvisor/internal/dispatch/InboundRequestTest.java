@@ -9,6 +9,8 @@ import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.policy.CallPipeline;
+import io.mcpvisor.internal.policy.Oversight;
+import io.mcpvisor.internal.policy.RuleBook;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.Revision;
@@ -146,7 +148,10 @@ class InboundRequestTest extends DispatchTestBase {
             loop,
             status -> "")
         .start(
-            new CallPipeline(memory.replies(), clock, who -> 0, List.of(records::add)),
+            new CallPipeline(
+                memory.replies(),
+                clock,
+                Oversight.of(who -> 0, List.of(records::add), new RuleBook(null))),
             inbound -> {
               inbound.forward(shop, call, inbound::finish);
               inbound.cancel("a write has failed");

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /** A simple merged view. Names are {@code server__name}, and any server may have any resource. */
-record PrefixedView(List<Upstream> servers) implements ServerView {
+public record PrefixedView(List<Upstream> servers) implements ServerView {
   @Override
   public HandshakeResult handshakeResult() {
     return new HandshakeResult(Revision.LATEST, CapabilityMerger.of(servers), serverInfo(), "");

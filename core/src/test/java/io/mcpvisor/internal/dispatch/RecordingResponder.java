@@ -13,6 +13,7 @@ public final class RecordingResponder implements Responder {
   public final List<Message> replies = new ArrayList<>();
   public final List<Json> dropped = new ArrayList<>();
   private final List<Runnable> onDisconnect = new ArrayList<>();
+  private boolean disconnected;
 
   public Message onlyReply() {
     assertThat(replies).hasSize(1);
@@ -20,12 +21,13 @@ public final class RecordingResponder implements Responder {
   }
 
   public void disconnect() {
+    disconnected = true;
     onDisconnect.forEach(Runnable::run);
   }
 
   @Override
   public boolean send(Message message) {
-    return sent.add(message);
+    return !disconnected && sent.add(message);
   }
 
   @Override

@@ -34,9 +34,7 @@ class RestartNoticeTest {
     FakeUpstream server = new FakeUpstream("shop");
     server.catalog = server.catalog.with(ListKind.TOOLS, Map.of("count", json(tool)));
     Message reply = Message.result(Json.NULL, json("{'content':[],'structuredContent':{'n':1}}"));
-    Json result =
-        RestartNotice.add(reply, "shop", new Route(server, "count"), Json.object("name", client))
-            .result();
+    Json result = RestartNotice.add(reply, "shop", new Route(server, "count"), client).result();
     assertThat(Content.toText(result)).contains("has restarted");
     assertThat(result.get("structuredContent").toString().contains("has restarted"))
         .isEqualTo(added);
@@ -45,11 +43,8 @@ class RestartNoticeTest {
   @Test
   void aClientThatShowsAndChecksOnlyStructuredContentIsToldOfTheMember() {
     Json tool = json("{'outputSchema':{'properties':{'n':{}},'additionalProperties':false}}");
-    assertThat(
-            RestartNotice.declare(tool, Json.object("name", "claude-code"))
-                .get("outputSchema")
-                .get("properties"))
+    assertThat(RestartNotice.declare(tool, "claude-code").get("outputSchema").get("properties"))
         .isEqualTo(json("{'n':{},'mcpvisorNotice':{'type':'string'}}"));
-    assertThat(RestartNotice.declare(tool, Json.object("name", "any"))).isEqualTo(tool);
+    assertThat(RestartNotice.declare(tool, "any")).isEqualTo(tool);
   }
 }

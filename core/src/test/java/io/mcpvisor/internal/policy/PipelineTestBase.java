@@ -32,8 +32,10 @@ abstract class PipelineTestBase {
   final List<CallRecord> records = new ArrayList<>();
   final Caller alice = caller(new CallerKey());
   int rateLimit;
+  final RuleBook rules = new RuleBook(null);
   final CallPipeline pipeline =
-      new CallPipeline(budget, clock, principal -> rateLimit, List.of(records::add));
+      new CallPipeline(
+          budget, clock, Oversight.of(principal -> rateLimit, List.of(records::add), rules));
 
   /** Keeps the events that leave the pipeline for one call. */
   static final class RecordedCall implements CallListener {

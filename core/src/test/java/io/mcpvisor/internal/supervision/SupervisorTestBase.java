@@ -11,6 +11,7 @@ import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.Outcome;
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.client.Caller;
 import io.mcpvisor.internal.client.CallerKey;
 import io.mcpvisor.internal.concurrent.FakeClock;
@@ -46,6 +47,7 @@ abstract class SupervisorTestBase implements SupervisorListener {
   Settings settings = Settings.DEFAULTS;
   Endpoint endpoint = new Endpoint.Command("fake", List.of(), Map.of(), null);
   Catalog saved = Catalog.UNKNOWN;
+  Pins pins = Pins.NONE;
   StartQueue starts = StartQueue.unlimited();
   Supervisor supervisor;
   private final CallPipeline pipeline = new CallPipeline(new ByteBudget(64 << 20), clock);
@@ -99,6 +101,7 @@ abstract class SupervisorTestBase implements SupervisorListener {
         new Supervisor(
             new ServerDefinition("alpha", endpoint, settings),
             saved,
+            pins,
             server,
             starts,
             clock,

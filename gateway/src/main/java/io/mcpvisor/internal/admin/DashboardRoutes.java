@@ -14,6 +14,7 @@ import io.mcpvisor.internal.incident.IncidentStore;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.registry.MonitoredServer;
+import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.storage.DiskExecutor;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
@@ -24,6 +25,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** Serves the dashboard's files, and the data that it shows without the owner's token. */
 public final class DashboardRoutes implements RouteHandler {
@@ -43,13 +46,19 @@ public final class DashboardRoutes implements RouteHandler {
   private final AdminCredentials admin;
   private final DiskExecutor disk;
   private final Clock clock;
+  private final Supplier<Rules> rules;
+  private final BooleanSupplier configIsBroken;
 
   public DashboardRoutes(
       ServerQuery servers,
       IncidentStore incidents,
       AdminCredentials admin,
+      Supplier<Rules> rules,
+      BooleanSupplier configIsBroken,
       DiskExecutor disk,
       Clock clock) {
+    this.rules = rules;
+    this.configIsBroken = configIsBroken;
     this.servers = servers;
     this.incidents = incidents;
     this.admin = admin;
@@ -89,6 +98,7 @@ public final class DashboardRoutes implements RouteHandler {
       all.add(
           StatusJson.outline(server, status)
               .with("fault", status.state().isFault())
+              .with("toolsKnown", server.catalog().knows(ListKind.TOOLS))
               .with(
                   "watched",
                   history.watched(now).stream()
@@ -103,20 +113,22 @@ public final class DashboardRoutes implements RouteHandler {
                       .map(Incident::times)
                       .toList()));
     }
-    exchange.respond(200, Json.object("now", now).with("servers", all));
+    exchange.respond(
+        200,
+        Json.object("now", now)
+            .with("servers", all)
+            .with("configIsBroken", configIsBroken.getAsBoolean())
+            .with("seesAll", grant.seesAll())
+            .with("mayDecide", grant.mayDecide()));
   }
 
   private void tools(Exchange exchange, Grant grant) {
     List<MonitoredServer> named = servers.namedBy(exchange, grant);
     if (!named.isEmpty()) {
-      List<Json> tools =
-          named.get(0).catalog().entries(ListKind.TOOLS).values().stream()
-              .map(
-                  tool ->
-                      Json.object("name", tool.get("name"))
-                          .with("description", Text.shorten(tool.get("description").text(), 300)))
-              .toList();
-      exchange.respond(200, Json.object("tools", tools));
+      exchange.respond(
+          200,
+          Json.object(
+              "tools", ToolsJson.of(named.get(0), grant, rules.get(), exchange.query("tool"))));
     }
   }
 

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.bridge.Bridge;
+import io.mcpvisor.internal.bridge.BridgedEntry;
 import io.mcpvisor.internal.bridge.BridgedServer;
 import io.mcpvisor.internal.bridge.ClientInput;
 import io.mcpvisor.internal.bridge.ClientOutput;
@@ -89,7 +90,12 @@ public final class AttachSession {
 
   /** Creates a session. Its server does not start until the previous host's server is gone. */
   public AttachSession(
-      Pool pool, BridgedServer server, AttachRequest request, OutputStream out, Listener listener) {
+      Pool pool,
+      BridgedServer server,
+      BridgedEntry entry,
+      AttachRequest request,
+      OutputStream out,
+      Listener listener) {
     this.server = server;
     this.listener = listener;
     this.marks = request.marks();
@@ -97,7 +103,11 @@ public final class AttachSession {
     this.output = new ClientOutput(out, Frame.OUTPUT.head(0), pool.memory().replies());
     this.bridge =
         new Bridge(
-            pool, server, output, line -> output.offer(Frame.STDERR.head(0) + line, Json.MISSING));
+            pool,
+            server,
+            entry,
+            output,
+            line -> output.offer(Frame.STDERR.head(0) + line, Json.MISSING));
     HostNote last = HostNote.of(request);
     if (last != null) {
       calledTools = last.calledTools();

@@ -3,14 +3,17 @@ package io.mcpvisor.internal.attach;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.mcpvisor.internal.bridge.BridgedEntry;
 import io.mcpvisor.internal.bridge.BridgedServer;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.policy.Oversight;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.registry.ClientOrigin;
 import io.mcpvisor.internal.registry.MonitoredServer;
+import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.storage.SavedCatalogs;
@@ -28,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +65,9 @@ public final class AttachedServers {
   private final UnaryOperator<String> keyedDigest;
   private final Listener listener;
 
+  /** Gives the oversight for a server and the variables that it inherits. */
+  private final BiFunction<ServerDefinition, Map<String, String>, Oversight> oversight;
+
   /** Copy-on-write, so that supervisors' threads can read it without a lock. */
   private final List<Attachment> attachments = new CopyOnWriteArrayList<>();
 
@@ -78,7 +85,9 @@ public final class AttachedServers {
       Settings limits,
       SavedCatalogs catalogs,
       UnaryOperator<String> keyedDigest,
+      BiFunction<ServerDefinition, Map<String, String>, Oversight> oversight,
       Listener listener) {
+    this.oversight = oversight;
     this.pool = pool;
     this.limits = limits;
     this.catalogs = catalogs;
@@ -133,7 +142,10 @@ public final class AttachedServers {
     ClientOrigin origin = new ClientOrigin(++lastId, "", request.get(AttachRequest.Field.FOLDER));
     Attachment attachment = new Attachment(options.server().name(), origin, identity, server);
     Entry entry = new Entry(attachment);
-    AttachSession session = new AttachSession(pool, server, request, out, entry);
+    BridgedEntry bridged =
+        new BridgedEntry(
+            attachment.name(), origin.folder(), oversight.apply(options.server(), environment));
+    AttachSession session = new AttachSession(pool, server, bridged, request, out, entry);
     server.addObserver(entry);
     attachments.add(attachment);
     sessions.put(attachment, session);

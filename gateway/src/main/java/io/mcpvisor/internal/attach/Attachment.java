@@ -66,6 +66,11 @@ final class Attachment implements MonitoredServer {
   }
 
   @Override
+  public Catalog wholeCatalog() {
+    return server.supervisor().wholeCatalog();
+  }
+
+  @Override
   public long processes() {
     return MonitoredServer.hasInstance(status()) ? 1 : 0;
   }

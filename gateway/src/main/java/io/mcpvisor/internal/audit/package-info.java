@@ -1,4 +1,4 @@
-/** Writes the audit log. */
+/** The record of calls: how it is written, kept across a kill, and read. */
 @NullMarked
 package io.mcpvisor.internal.audit;
 

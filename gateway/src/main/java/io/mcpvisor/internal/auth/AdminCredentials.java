@@ -10,25 +10,34 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the owner's token, and the one-time codes that the dashboard exchanges for it. A dashboard
- * link holds a code and not the token, because other users can read a browser's arguments. Use this
- * class only on the event loop.
+ * Knows the owner's token and key, and issues the dashboard's tokens. A dashboard link holds a
+ * one-time code and not a token, because other users can read a browser's arguments. Use this class
+ * only on the event loop.
  */
 public final class AdminCredentials {
   private static final Duration CODE_LIFETIME = Duration.ofMinutes(5);
+  private static final Duration PAGE_LIFETIME = Duration.ofDays(30);
   private static final int MAX_CODES = 16;
 
+  /** The grant, the second at which the token expires, and the signature of both. */
+  private static final Pattern PAGE_TOKEN =
+      Pattern.compile("((PAGE|VIEWING_PAGE)\\.(\\d{1,12}))\\.([0-9a-f]{64})");
+
+  private record Code(long expiry, Grant.BuiltInGrant grant) {}
+
   private final String token;
+  private final OwnerKey key;
   private final Clock clock;
+  private final Map<String, Code> codesByDigest = new LinkedHashMap<>();
 
-  /** The expiry time of each code, by the code's digest. */
-  private final Map<String, Long> codes = new LinkedHashMap<>();
-
-  public AdminCredentials(String token, Clock clock) {
+  public AdminCredentials(String token, OwnerKey key, Clock clock) {
     this.token = token;
+    this.key = key;
     this.clock = clock;
   }
 
@@ -38,22 +47,49 @@ public final class AdminCredentials {
     return HexFormat.of().formatHex(secret);
   }
 
-  boolean isOwnerToken(String given) {
-    return MessageDigest.isEqual(token.getBytes(UTF_8), given.getBytes(UTF_8));
+  /**
+   * Returns null unless the bearer is the owner's token or key, or a dashboard's token that has not
+   * expired.
+   */
+  @Nullable Grant grantFor(String bearer) {
+    if (isEqual(token, bearer)) {
+      return Grant.BuiltInGrant.OWNER;
+    } else if (isEqual(key.text(), bearer)) {
+      return Grant.BuiltInGrant.OWNER_KEY;
+    }
+    Matcher page = PAGE_TOKEN.matcher(bearer);
+    return page.matches()
+            && isEqual(key.sign(page.group(1)), page.group(4))
+            && clock.now().getEpochSecond() < Long.parseLong(page.group(3))
+        ? Grant.BuiltInGrant.valueOf(page.group(2))
+        : null;
   }
 
-  public String newCode() {
-    if (codes.size() == MAX_CODES) {
-      codes.remove(codes.keySet().iterator().next());
+  /** Returns a code for a dashboard that may do no more than the one who asks for it. */
+  public String newCode(Grant asker) {
+    if (codesByDigest.size() == MAX_CODES) {
+      codesByDigest.remove(codesByDigest.keySet().iterator().next());
     }
     String code = newSecret();
-    codes.put(Text.sha256(code), clock.millis() + CODE_LIFETIME.toMillis());
+    codesByDigest.put(
+        Text.sha256(code),
+        new Code(
+            clock.millis() + CODE_LIFETIME.toMillis(),
+            asker.mayDecide() ? Grant.BuiltInGrant.PAGE : Grant.BuiltInGrant.VIEWING_PAGE));
     return code;
   }
 
-  /** Uses up a code and returns the owner's token, or null if the code is unknown or expired. */
-  public @Nullable String redeem(String code) {
-    Long expiry = codes.remove(Text.sha256(code));
-    return expiry != null && clock.millis() < expiry ? token : null;
+  /** Uses up a code and returns a dashboard's token, or null if the code is unknown or expired. */
+  public @Nullable String redeem(String given) {
+    Code code = codesByDigest.remove(Text.sha256(given));
+    if (code == null || clock.millis() >= code.expiry) {
+      return null;
+    }
+    String claims = code.grant.name() + "." + clock.now().plus(PAGE_LIFETIME).getEpochSecond();
+    return claims + "." + key.sign(claims);
+  }
+
+  private static boolean isEqual(String secret, String given) {
+    return MessageDigest.isEqual(secret.getBytes(UTF_8), given.getBytes(UTF_8));
   }
 }

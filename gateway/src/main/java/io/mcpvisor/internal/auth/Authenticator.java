@@ -86,11 +86,12 @@ public final class Authenticator {
   }
 
   private @Nullable Grant grantFor(Exchange exchange, String bearer) {
-    Token token = tokens.find(bearer);
-    if (token != null) {
-      return token;
-    } else if (!bearer.isEmpty() && admin.isOwnerToken(bearer)) {
-      return Grant.BuiltInGrant.OWNER;
+    Grant known =
+        bearer.isEmpty()
+            ? null
+            : bearer.startsWith(Token.PREFIX) ? tokens.find(bearer) : admin.grantFor(bearer);
+    if (known != null) {
+      return known;
     } else if (!needsToken && !bearer.startsWith(Token.PREFIX)) {
       return Grant.BuiltInGrant.ANYONE;
     } else if (!exchange.hasBody() && OPEN_PATHS.matcher(exchange.path()).matches()) {

@@ -10,7 +10,19 @@ import java.util.List;
 public sealed interface Grant permits Token, Grant.BuiltInGrant {
   /** The grants of senders that have no client token. Each covers all servers or none. */
   enum BuiltInGrant implements Grant {
+    /**
+     * The token in {@code gateway.json}. {@code proxy} has it too, so it cannot decide anything.
+     */
     OWNER,
+    /** The owner's key, which only the commands that a person runs read. */
+    OWNER_KEY,
+    /** A dashboard that was opened with the owner's key. */
+    PAGE,
+    /**
+     * A dashboard that was opened with the owner's token alone. It shows all, and can only restart
+     * servers.
+     */
+    VIEWING_PAGE,
     /** A sender with no token, on a gateway that requires none. */
     ANYONE,
     /**
@@ -21,13 +33,27 @@ public sealed interface Grant permits Token, Grant.BuiltInGrant {
 
     @Override
     public Principal principal() {
-      return this == OWNER ? Principal.OWNER : Principal.ANYONE;
+      return this == PAGE ? Principal.DASHBOARD : isOwner() ? Principal.OWNER : Principal.ANYONE;
     }
 
     @Override
     public boolean covers(ServerDefinition server) {
-      return this != UNAUTHENTICATED;
+      return this != UNAUTHENTICATED && this != VIEWING_PAGE;
     }
+  }
+
+  /** Returns whether this may see causes, logs, calls and attached servers. */
+  default boolean seesAll() {
+    return isOwner() || this == BuiltInGrant.PAGE || this == BuiltInGrant.VIEWING_PAGE;
+  }
+
+  default boolean isOwner() {
+    return this == BuiltInGrant.OWNER || this == BuiltInGrant.OWNER_KEY;
+  }
+
+  /** Returns whether this may approve calls, accept pins, switch servers and tools, and log in. */
+  default boolean mayDecide() {
+    return this == BuiltInGrant.OWNER_KEY || this == BuiltInGrant.PAGE;
   }
 
   Principal principal();

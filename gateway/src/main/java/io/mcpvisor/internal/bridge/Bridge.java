@@ -61,7 +61,12 @@ public final class Bridge {
    *
    * @param stderr takes the lines for the client's stderr, and must not block
    */
-  public Bridge(Pool pool, BridgedServer server, ClientOutput output, Consumer<String> stderr) {
+  public Bridge(
+      Pool pool,
+      BridgedServer server,
+      BridgedEntry entry,
+      ClientOutput output,
+      Consumer<String> stderr) {
     this.server = server;
     this.output = output;
     this.stderr = stderr;
@@ -80,7 +85,7 @@ public final class Bridge {
             thread,
             pool.clock(),
             bug -> say("internal error: " + bug + " at " + List.of(bug.getStackTrace())));
-    this.session = new BridgeSession(server, output, loop, pool.memory());
+    this.session = new BridgeSession(server, entry, output, loop, pool.memory());
     server.addObserver(listener);
   }
 

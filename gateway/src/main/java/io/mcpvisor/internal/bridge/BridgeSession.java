@@ -48,6 +48,7 @@ final class BridgeSession {
   private final BridgedServer bridged;
   private final Supervisor server;
   private final ServerView view;
+  private final @Nullable String folder;
   private final ClientOutput output;
   private final CallbackQueue loop;
   private final ByteBudget budget;
@@ -65,16 +66,21 @@ final class BridgeSession {
   private @Nullable CallHandle startupProbe;
 
   BridgeSession(
-      BridgedServer bridged, ClientOutput output, CallbackQueue loop, MemoryBudgets memory) {
+      BridgedServer bridged,
+      BridgedEntry entry,
+      ClientOutput output,
+      CallbackQueue loop,
+      MemoryBudgets memory) {
     this.bridged = bridged;
     this.server = bridged.supervisor();
     this.lastCatalog = server.catalog();
-    this.view = new SingleServerView(server.name(), () -> server);
+    this.view = new SingleServerView(entry.name(), () -> server);
+    this.folder = entry.folder();
     this.output = output;
     this.loop = loop;
     this.budget = memory.replies();
     this.catalogWaiter = new CatalogWaiter(loop, loop);
-    this.dispatcher = new Dispatcher(loop, memory, catalogWaiter);
+    this.dispatcher = new Dispatcher(loop, memory, catalogWaiter, entry.oversight());
   }
 
   /**
@@ -201,7 +207,7 @@ final class BridgeSession {
     HandshakeResult handshake = from.handshakeResult.join();
     if (StatelessRequests.isMeant(message) && message.isRequest()) {
       dispatcher.request(
-          StatelessRequests.senderOf(message, from.session(), view, null), message, responder);
+          StatelessRequests.senderOf(message, from.session(), view, folder), message, responder);
       return;
     } else if (message.is("initialize")
         && message.isRequest()
@@ -209,12 +215,12 @@ final class BridgeSession {
         && !bridged.isShared()
         && !server.definition().settings().has(Setting.PROTOCOL_VERSION)) {
       from.session().introduce(from.offer());
-      responder.reply(Message.result(message.id(), handshake.toInitializeResult()));
+      responder.reply(Message.result(message.id(), server.review(handshake).toInitializeResult()));
       return;
     } else if (!message.is("initialize") && !from.offer().revision().isStateless()) {
       from.markInitialized();
     }
-    RequestContext context = RequestContext.of(from.session(), view, null, false);
+    RequestContext context = RequestContext.of(from.session(), view, folder, false);
     if (message.isRequest()) {
       from.recordRequest(message);
       dispatcher.request(context, message, responder);

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.bridge;
 
+import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
 import io.mcpvisor.internal.pool.Pool;
@@ -75,7 +76,8 @@ public final class GatewayBridge {
             Settings.DEFAULTS,
             environment,
             remote ->
-                local == null ? remote : (server, events) -> launch(local, remote, server, events));
+                local == null ? remote : (server, events) -> launch(local, remote, server, events),
+            Pins.Source.NONE);
     this.stdio =
         new StdioBridge(
             pool, new ServerDefinition("gateway", gateway, SETTINGS), environment, out, err);

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.bridge;
 
 import io.mcpvisor.internal.concurrent.DaemonThreads;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.policy.Oversight;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.storage.AsyncLineQueue;
@@ -34,7 +35,13 @@ public final class StdioBridge {
     this.output = new ClientOutput(out, "", pool.memory().replies());
     BridgedServer bridged =
         new BridgedServer(pool, server, environment, false, BridgedServer.CatalogStore.NONE);
-    this.bridge = new Bridge(pool, bridged, output, stderr::add);
+    this.bridge =
+        new Bridge(
+            pool,
+            bridged,
+            new BridgedEntry(server.name(), null, Oversight.NONE),
+            output,
+            stderr::add);
   }
 
   /** Blocks until the client and the server have gone. Returns whether all replies were written. */

@@ -104,7 +104,8 @@ public final class HttpWithSse {
     }
 
     void openSession(Revision revision, Json capabilities) throws SessionStore.Full {
-      String id = sessions.open(principal, revision, capabilities);
+      String id =
+          sessions.open(principal, revision, capabilities, ""); // It ends with its connection.
       end();
       sessionId = id;
       session = requireNonNull(sessions.find(principal, id, true));

@@ -68,7 +68,8 @@ public final class StreamableHttp {
           sessions.open(
               principal,
               Dispatcher.negotiate(body.first()),
-              body.first().params().get("capabilities"));
+              body.first().params().get("capabilities"),
+              body.first().params().get("clientInfo").get("name").text());
       exchange.setHeader(McpHeaders.SESSION, id);
     } else if (!hasKnownRevision(
         exchange, body.first().isRequest() ? body.first().id() : Json.NULL)) {

@@ -33,7 +33,7 @@ public final class ConfigWatcher implements AutoCloseable {
   private volatile boolean closed;
 
   /** Starts watching. Both listeners run on the watcher's own thread, so they may block. */
-  ConfigWatcher(
+  public ConfigWatcher(
       Config first, Source source, Consumer<Config> onConfig, Consumer<String> onProblem) {
     DaemonThreads.start(
         "config watch",

@@ -1,14 +1,20 @@
 package io.mcpvisor.internal.gateway;
 
+import io.mcpvisor.internal.admin.ActionLog;
+import io.mcpvisor.internal.admin.CallRoutes;
 import io.mcpvisor.internal.admin.ControlRoutes;
 import io.mcpvisor.internal.admin.DashboardRoutes;
+import io.mcpvisor.internal.admin.DecisionRoutes;
+import io.mcpvisor.internal.admin.GatewayRoutes;
 import io.mcpvisor.internal.admin.HealthRoutes;
+import io.mcpvisor.internal.admin.LoginRoutes;
 import io.mcpvisor.internal.admin.ServerQuery;
+import io.mcpvisor.internal.admin.SwitchRoutes;
 import io.mcpvisor.internal.attach.AttachListener;
 import io.mcpvisor.internal.attach.AttachedServers;
-import io.mcpvisor.internal.audit.AuditLog;
 import io.mcpvisor.internal.auth.AdminCredentials;
 import io.mcpvisor.internal.auth.Authenticator;
+import io.mcpvisor.internal.auth.OwnerKey;
 import io.mcpvisor.internal.auth.Token;
 import io.mcpvisor.internal.auth.TokenFile;
 import io.mcpvisor.internal.auth.TokenRegistry;
@@ -27,7 +33,10 @@ import io.mcpvisor.internal.incident.IncidentStore;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.metrics.Metrics;
 import io.mcpvisor.internal.oauth.CredentialProvider;
+import io.mcpvisor.internal.oauth.LoginService;
+import io.mcpvisor.internal.pin.PinStore;
 import io.mcpvisor.internal.policy.CallPipeline;
+import io.mcpvisor.internal.policy.HeldCall;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.protocol.BuildInfo;
 import io.mcpvisor.internal.registry.ConfiguredServer;
@@ -94,6 +103,8 @@ public final class Gateway implements AutoCloseable {
   private final Alerts alerts;
   private final IncidentMonitor incidentMonitor;
   private final Metrics metrics;
+  private final PinStore pins;
+  private final Overseer overseer;
   private final Instant startedAt = Instant.now();
   private final CompletableFuture<Void> stopRequested = new CompletableFuture<>();
 
@@ -127,7 +138,9 @@ public final class Gateway implements AutoCloseable {
     SavedCatalogs catalogs = new SavedCatalogs(home, fileWriter, log::warn);
 
     logins = new CredentialProvider(home, log::about);
-    pool = new Pool(settings, options.environment(), logins::decorate);
+    PinReporter pinReporter = new PinReporter(log);
+    pins = new PinStore(home, fileWriter, pinReporter::report, log::warn);
+    pool = new Pool(settings, options.environment(), logins::decorate, pins);
     ServerEventPublisher events = new ServerEventPublisher(log, catalogs, pool.memory().replies());
     vitals = new Vitals(log, fileWriter, pool.clock(), restarter::isDue);
     log.say(
@@ -143,11 +156,15 @@ public final class Gateway implements AutoCloseable {
     // Start the servers first, so that they start while Netty's classes load.
     servers = new ServerRegistry(pool, catalogs, events, log::say);
     servers.apply(prepare(config));
-    attached = new AttachedServers(pool, settings, catalogs, ids::digest, events);
+    loop = new EventLoop();
+    alerts = new Alerts(pool.web(), options.environment(), log);
+    alerts.configure(config.alerting());
+    pinReporter.connect(alerts, loop);
+    overseer = new Overseer(options, pool, loop, log, this::callHeld);
+    attached =
+        new AttachedServers(pool, settings, catalogs, ids::digest, overseer::ofAttached, events);
     attachListener.serve(attached, vitals::refused);
     ServerDirectory directory = new ServerDirectory(servers, attached::all);
-
-    loop = new EventLoop();
     vitals.watchLoop(loop);
     homeDisk = new DiskExecutor("home reader", loop, loop);
     idleShutdown = new ResettableTimer(loop, Runnable::run, () -> stopRequested.complete(null));
@@ -155,8 +172,6 @@ public final class Gateway implements AutoCloseable {
     homeKeeper.keep(home.closedSessions().path(), closed::saveAgain);
     SessionStore sessions = new SessionStore(ids, closed, config.gateway(), loop);
     IncidentStore incidents = new IncidentStore(home.incidents(), fileWriter, loop, log::warn);
-    alerts = new Alerts(pool.web(), options.environment(), log);
-    alerts.configure(config.alerting());
     incidentMonitor = new IncidentMonitor(directory, incidents, alerts, loop);
     metrics = new Metrics(servers, () -> configProblem != null);
     tokens = new TokenRegistry(new TokenFile(home.tokens()), homeDisk, sessions, loop, log::warn);
@@ -164,9 +179,13 @@ public final class Gateway implements AutoCloseable {
     mcp =
         new McpEndpoint(
             servers, sessions, newPipeline(settings), settings, pool.memory(), loop, log::warn);
+    OwnerKey key = OwnerKey.loadOrCreate(home.ownerKey(), log::warn);
+    homeKeeper.keep(home.ownerKey().path(), () -> key.save(home.ownerKey()));
     RequestRouter router =
         newRouter(
-            new ServerQuery(directory), incidents, new AdminCredentials(address.token(), loop));
+            new ServerQuery(directory),
+            incidents,
+            new AdminCredentials(address.token(), key, loop));
     mcp.notifier().changeConfig(config.presets(), () -> {});
     events.connect(mcp.notifier(), incidentMonitor, this::entriesChanged, loop);
     loop.execute(this::entriesChanged);
@@ -235,6 +254,7 @@ public final class Gateway implements AutoCloseable {
     CompletableFuture<Void> detached = attached.close();
     log.say("Stopping.");
     loop.execute(() -> closing = true);
+    loop.execute(overseer.approvals::close);
     http.forEach(HttpServer::stopListening);
     CompletableFuture<Void> drained = new CompletableFuture<>();
     loop.execute(() -> mcp.drain(drained));
@@ -248,10 +268,12 @@ public final class Gateway implements AutoCloseable {
     pool.close("the gateway is shutting down");
     loop.execute(mcp::closeStreams);
     loop.close();
+    overseer.close();
     homeKeeper.close();
     fileWriter.close();
     log.say("Stopped.");
     log.close();
+    overseer.calls.close();
     instanceLock.close();
     attachListener.close();
   }
@@ -272,12 +294,47 @@ public final class Gateway implements AutoCloseable {
   private RequestRouter newRouter(
       ServerQuery query, IncidentStore incidents, AdminCredentials admin) {
     Settings settings = initialConfig.gateway();
+    Home home = instanceLock.home();
+    ActionLog actions = new ActionLog(log);
+    // Reading a whole log takes long, and an edit may wait for a lock. Neither may hold up the
+    // checks of tokens.
+    DiskExecutor logDisk = new DiskExecutor("log reader", loop, loop);
+    DiskExecutor editDisk = new DiskExecutor("editor", loop, loop);
+    ControlRoutes control =
+        new ControlRoutes(
+            List.of(
+                new GatewayRoutes(query, incidents, admin, new Control(), actions, logDisk, loop)
+                    .routes(),
+                new CallRoutes(overseer.calls, home.audit(), logDisk).routes(),
+                new DecisionRoutes(
+                        overseer.approvals,
+                        pins,
+                        name -> pool.relist(name::equals),
+                        actions,
+                        editDisk)
+                    .routes(),
+                new SwitchRoutes(query, initialConfig.file(), home, actions, editDisk).routes(),
+                new LoginRoutes(
+                        query,
+                        (name, remote) ->
+                            new LoginService(
+                                name, remote, home, pool.web(), pool.clock(), log::warn),
+                        actions,
+                        loop)
+                    .routes()));
     List<RouteHandler> routes =
         List.of(
             new HealthRoutes(servers),
             metrics,
-            new ControlRoutes(query, incidents, admin, new Control(), homeDisk, loop),
-            new DashboardRoutes(query, incidents, admin, homeDisk, loop));
+            control,
+            new DashboardRoutes(
+                query,
+                incidents,
+                admin,
+                overseer.rules::current,
+                () -> configProblem != null,
+                homeDisk,
+                loop));
     return new RequestRouter(
         new Authenticator(settings, admin, tokens), attachOnly ? null : mcp, routes, log::warn);
   }
@@ -293,11 +350,20 @@ public final class Gateway implements AutoCloseable {
     return new CallPipeline(
         pool.memory().replies(),
         loop,
-        principal -> tokens.rateLimitOf(principal, rateLimit),
-        List.of(metrics::count, new AuditLog(settings, log)::record));
+        overseer.ofConfigured(
+            servers, principal -> tokens.rateLimitOf(principal, rateLimit), metrics));
+  }
+
+  private void callHeld(String id, HeldCall call) {
+    alerts.callHeld(id, call.use(), call.serverState(), loop.now());
   }
 
   private ServerRegistry.Update prepare(Config next) {
+    next.servers()
+        .forEach(server -> pins.of(server, false)); // The event loop must find them loaded.
+    if (!attachOnly) {
+      new ServedRules(instanceLock.home().servedRules()).save(next, log::warn);
+    }
     return servers.prepare(lastGood.follow(next.withServers(withoutSelfReferences(next))));
   }
 
@@ -309,6 +375,7 @@ public final class Gateway implements AutoCloseable {
     log.say("Following a change of " + changed.file() + ".");
     Set<String> known = Set.copyOf(config.warnings());
     changed.warnings().stream().filter(warning -> !known.contains(warning)).forEach(log::warn);
+    overseer.changeRules(changed.rules());
     configProblem = changed.problem();
     if (configProblem != null) {
       log.warn("The gateway's own settings and presets stay as they were: " + configProblem);
@@ -353,7 +420,7 @@ public final class Gateway implements AutoCloseable {
         .toList();
   }
 
-  private final class Control implements ControlRoutes.GatewayControl {
+  private final class Control implements GatewayRoutes.GatewayControl {
     @Override
     public Json describe() {
       return Json.object("version", BuildInfo.VERSION)

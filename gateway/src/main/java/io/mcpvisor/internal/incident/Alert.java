@@ -12,7 +12,8 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A notification to the user that a server is down, keeps crashing, or has recovered.
+ * A notification to the user that a server is down, keeps crashing, has recovered, or needs a
+ * decision.
  *
  * @param since when the trouble began
  * @param at when the alert's condition was met
@@ -29,7 +30,9 @@ record Alert(
   enum Kind {
     DOWN,
     CRASHING,
-    RECOVERED;
+    RECOVERED,
+    APPROVAL,
+    PINS;
 
     @Override
     public String toString() {
@@ -54,6 +57,8 @@ record Alert(
           case DOWN -> " is down";
           case CRASHING -> " keeps crashing";
           case RECOVERED -> " has recovered";
+          case APPROVAL -> " has a call that needs your approval";
+          case PINS -> " has changed its tools";
         };
   }
 
@@ -63,6 +68,7 @@ record Alert(
       case DOWN -> "It has been at fault for " + time + ": " + cause.brief();
       case CRASHING -> "It has failed again and again in " + time + ". Last, " + cause.brief();
       case RECOVERED -> "The trouble lasted " + time + ".";
+      case APPROVAL, PINS -> cause.summary();
     };
   }
 

@@ -3,15 +3,19 @@ package io.mcpvisor.internal.incident;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
 import io.mcpvisor.internal.config.read.AlertConfig;
 import io.mcpvisor.internal.os.Platform;
+import io.mcpvisor.internal.rule.ToolUse;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.storage.Log;
 import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.transport.FailureCause;
 import io.mcpvisor.internal.transport.http.PlainHttpClient;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -46,6 +50,40 @@ public final class Alerts {
 
   public void configure(AlertConfig changed) {
     config = changed;
+  }
+
+  /**
+   * Tells the user of a held call. The arguments are left out, since an alert may go to a chat or a
+   * log.
+   */
+  public void callHeld(String id, ToolUse call, ServerState state, Instant now) {
+    String who = call.token().isEmpty() ? call.client() : call.token();
+    send(
+        new Alert(
+            Alert.Kind.APPROVAL,
+            call.server(),
+            state,
+            now,
+            now,
+            FailureCause.of(
+                (who.isEmpty() ? "A client" : Text.quoted(who))
+                    + " calls "
+                    + Text.quoted(call.tool())
+                    + ". To see the call "
+                    + id
+                    + ", run: mcpvisor approvals")));
+  }
+
+  public void toolsWithheld(String server, ServerState state, Instant now) {
+    send(
+        new Alert(
+            Alert.Kind.PINS,
+            server,
+            state,
+            now,
+            now,
+            FailureCause.of(
+                "What is new is withheld. To see it, run: " + Text.command("pins", server))));
   }
 
   Duration timeout() {

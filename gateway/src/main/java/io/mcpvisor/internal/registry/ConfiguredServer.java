@@ -175,6 +175,11 @@ public final class ConfiguredServer implements MonitoredServer {
   }
 
   @Override
+  public Catalog wholeCatalog() {
+    return primary.wholeCatalog();
+  }
+
+  @Override
   public Status status() {
     if (isShared() && secondLease == null) {
       return primary.status();

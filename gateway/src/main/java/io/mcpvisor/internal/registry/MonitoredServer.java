@@ -39,6 +39,9 @@ public interface MonitoredServer {
   /** Returns the catalog as clients see it. */
   Catalog catalog();
 
+  /** Returns the catalog with the tools that are switched off or withheld. */
+  Catalog wholeCatalog();
+
   /** Returns how many processes, or sessions with a remote server, exist now. */
   long processes();
 

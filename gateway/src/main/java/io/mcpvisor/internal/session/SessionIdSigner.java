@@ -2,6 +2,7 @@ package io.mcpvisor.internal.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.dispatch.SessionClaims;
@@ -21,6 +22,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +34,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An id is the URL-safe Base64 of these bytes: the format (1), the session's key (16), the time
  * of opening (8), the revision (1), the capabilities (2), and a truncated HMAC (17). The HMAC also
- * covers the principal's id, so no other principal can use the session.
+ * covers the principal's id, so no other principal can use the session. If the client has given a
+ * name, a dot and the Base64 of that name follow, and the HMAC covers it too.
  */
 public final class SessionIdSigner {
   private static final String ALGORITHM = "HmacSHA256";
@@ -39,6 +43,8 @@ public final class SessionIdSigner {
   private static final int KEY_SIZE = 32;
   private static final int CLAIMS_SIZE = 28;
   private static final int SIGNATURE_SIZE = 17;
+  private static final Pattern FORM =
+      Pattern.compile("([\\w-]{60})(?:\\.((?:[\\w-]{4}){0,100}+(?:[\\w-]{2,3})?))?");
 
   /**
    * The client capabilities that the gateway uses. Each index is a bit in ids that clients still
@@ -71,6 +77,10 @@ public final class SessionIdSigner {
    * guesses against the digest. Thread-safe.
    */
   public String digest(String text) {
+    return digest(key, text);
+  }
+
+  public static String digest(byte[] key, String text) {
     return HexFormat.of().formatHex(newMac(key).doFinal(("digest " + text).getBytes(UTF_8)));
   }
 
@@ -134,20 +144,30 @@ public final class SessionIdSigner {
         .putShort((short) bits);
     mac.update(id.array(), 0, CLAIMS_SIZE);
     mac.update(claims.principal().id().getBytes(UTF_8));
-    return Base64.getUrlEncoder().encodeToString(id.put(mac.doFinal(), 0, SIGNATURE_SIZE).array());
+    Base64.Encoder base64 = Base64.getUrlEncoder().withoutPadding();
+    String name =
+        claims.clientName().isEmpty()
+            ? ""
+            : "." + base64.encodeToString(claims.clientName().getBytes(UTF_8));
+    return base64.encodeToString(
+            id.put(mac.doFinal(name.getBytes(US_ASCII)), 0, SIGNATURE_SIZE).array())
+        + name;
   }
 
   /** Returns the id's claims, or null unless this key signed the id for this principal. */
   @Nullable SessionClaims verify(String id, Principal principal) {
-    if (!id.matches("[\\w-]{" + (CLAIMS_SIZE + SIGNATURE_SIZE) / 3 * 4 + "}")) {
+    Matcher parts = FORM.matcher(id);
+    if (!parts.matches()) {
       return null;
     }
-    ByteBuffer bytes = ByteBuffer.wrap(Base64.getUrlDecoder().decode(id)).position(1);
+    Base64.Decoder base64 = Base64.getUrlDecoder();
+    String name = new String(base64.decode(requireNonNullElse(parts.group(2), "")), UTF_8);
+    ByteBuffer bytes = ByteBuffer.wrap(base64.decode(parts.group(1))).position(1);
     UUID key = new UUID(bytes.getLong(), bytes.getLong());
     Instant openedAt = Instant.ofEpochMilli(bytes.getLong());
     Revision revision = REVISIONS.get(Math.floorMod(bytes.get(), REVISIONS.size()));
     SessionClaims claims =
-        new SessionClaims(key, openedAt, revision, capabilities(bytes.getShort()), principal);
+        new SessionClaims(key, openedAt, revision, capabilities(bytes.getShort()), principal, name);
     return MessageDigest.isEqual(sign(claims).getBytes(US_ASCII), id.getBytes(US_ASCII))
         ? claims
         : null;

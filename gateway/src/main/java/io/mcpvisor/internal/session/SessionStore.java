@@ -81,10 +81,13 @@ public final class SessionStore {
   }
 
   /** Opens a session, and returns its id. */
-  public String open(Principal principal, Revision revision, Json capabilities) throws Full {
+  public String open(Principal principal, Revision revision, Json capabilities, String clientName)
+      throws Full {
+    String name = Text.printable(Text.shorten(clientName, SessionClaims.MAX_CLIENT_NAME));
     String id =
         signer.sign(
-            new SessionClaims(UUID.randomUUID(), clock.now(), revision, capabilities, principal));
+            new SessionClaims(
+                UUID.randomUUID(), clock.now(), revision, capabilities, principal, name));
     // Decode the claims from the id, so that they are the same now as after a resumption.
     add(
         id,

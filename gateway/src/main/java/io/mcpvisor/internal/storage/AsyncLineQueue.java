@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 
@@ -26,6 +27,8 @@ public final class AsyncLineQueue implements AutoCloseable {
 
   private final Thread thread;
   private final LineWriter writer;
+  private final long restMillis;
+  private final AtomicLong finished = new AtomicLong();
   private final LongFunction<String> droppedNotice;
 
   @GuardedBy("this")
@@ -50,13 +53,18 @@ public final class AsyncLineQueue implements AutoCloseable {
           writer.accept(lines);
           return lines.size();
         },
-        count -> "(" + count + " lines came faster than they could be written)");
+        count -> "(" + count + " lines came faster than they could be written)",
+        0);
   }
 
   /**
    * Creates a queue. {@code droppedNotice} makes the line that reports a number of dropped lines.
+   * The thread rests for {@code restMillis} after each write, so that a busy queue is written in
+   * batches.
    */
-  AsyncLineQueue(String name, LineWriter writer, LongFunction<String> droppedNotice) {
+  AsyncLineQueue(
+      String name, LineWriter writer, LongFunction<String> droppedNotice, long restMillis) {
+    this.restMillis = restMillis;
     this.writer = writer;
     this.droppedNotice = droppedNotice;
     this.thread = DaemonThreads.createDeferrable(name, DaemonThreads.vital(this::writeUntilClosed));
@@ -74,6 +82,11 @@ public final class AsyncLineQueue implements AutoCloseable {
       chars += line.length();
       notifyAll();
     }
+  }
+
+  /** Returns how many of the lines that were added have been written or dropped. */
+  public long finished() {
+    return finished.get();
   }
 
   /** Waits up to a second for the queued lines to be written. */
@@ -95,10 +108,13 @@ public final class AsyncLineQueue implements AutoCloseable {
     Batch batch;
     do {
       batch = take(unreported > 0);
+      long count = batch.lines.size() + batch.droppedAfter;
       unreported = write(batch.lines, unreported) + batch.droppedAfter;
       if (batch.droppedAfter > 0) {
         unreported = write(new ArrayList<>(), unreported);
       }
+      finished.addAndGet(count);
+      DaemonThreads.pause(batch.isLast ? 0 : restMillis);
     } while (!batch.isLast);
   }
 

@@ -42,6 +42,29 @@ public record Home(Path folder, Path shared) {
     return log().resolveSibling("audit.jsonl");
   }
 
+  /** Returns the file that holds the calls which are not in {@link #audit} yet. */
+  public Path openCalls() {
+    return folder.resolve("open-calls.bin");
+  }
+
+  /** Returns the secret that lets a person approve calls. Nothing that serves an agent reads it. */
+  public StoredFile ownerKey() {
+    return new StoredFile(folder.resolve("owner-key.json"));
+  }
+
+  /** Returns the path and a copy of the rules of the config that was served last. */
+  public StoredFile servedRules() {
+    return new StoredFile(folder.resolve("served-rules.json"));
+  }
+
+  public Path pins() {
+    return folder.resolve("pins");
+  }
+
+  public StoredFile pins(String key) {
+    return StoredFile.of(key, pins());
+  }
+
   public StoredFile tokens() {
     return new StoredFile(shared.resolve("tokens.json"));
   }

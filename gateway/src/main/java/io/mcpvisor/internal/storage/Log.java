@@ -27,6 +27,9 @@ public final class Log implements AutoCloseable {
 
   private static final int MAX_EVENTS_SIZE = 1 << 20;
 
+  /** Waking a thread for each line would cost more than the call that the line records. */
+  private static final long REST_MILLIS = 20;
+
   private final Path mainFile;
   private final AsyncLineQueue file;
   private final AsyncLineQueue events;
@@ -44,7 +47,8 @@ public final class Log implements AutoCloseable {
         new AsyncLineQueue(
             "log",
             lines -> append(files, mainFile, lines),
-            count -> withTime("Warning: " + count + " lines were dropped from this log."));
+            count -> withTime("Warning: " + count + " lines were dropped from this log."),
+            0);
     this.events = jsonLines("events", home.events(), Math.min(maxFileSize, MAX_EVENTS_SIZE));
     this.audit = jsonLines("audit", home.audit(), maxFileSize);
   }
@@ -84,13 +88,14 @@ public final class Log implements AutoCloseable {
     }
   }
 
-  /** Appends a change of state or an alert to {@code events.jsonl}. */
+  /** Appends a change of state, an alert, a changed pin or an action to {@code events.jsonl}. */
   public void event(Json event) {
     events.add(versioned(event));
   }
 
-  public void audit(Json call) {
-    audit.add(versioned(call));
+  /** Returns the queue of {@code audit.jsonl}, the record of calls. */
+  public AsyncLineQueue audit() {
+    return audit;
   }
 
   public void printed(String server, String line) {
@@ -117,7 +122,8 @@ public final class Log implements AutoCloseable {
     return new AsyncLineQueue(
         name,
         lines -> append(files, path, lines),
-        dropped -> versioned(Json.object("at", Instant.now()).with("dropped", dropped)));
+        dropped -> versioned(Json.object("at", Instant.now()).with("dropped", dropped)),
+        REST_MILLIS);
   }
 
   private static String versioned(Json line) {

@@ -7,6 +7,7 @@ import io.mcpvisor.internal.os.PrivateFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LogFiles implements AutoCloseable {
   private static final int OLDER_FILES = 2;
-  private static final int RECENT_BYTES = 512 << 10;
+  private static final int CHUNK_BYTES = 256 << 10;
 
   private final Path current;
   private final long maxSize;
@@ -45,21 +46,52 @@ public final class LogFiles implements AutoCloseable {
         .toList();
   }
 
-  /** Returns the last matching lines within the last 512 KiB of the current file. Blocks. */
-  public static List<String> recent(Path current, Predicate<String> wanted, int count)
-      throws IOException {
-    try (InputStream in = Files.newInputStream(current)) {
-      long skipped = in.skip(Math.max(0, Files.size(current) - RECENT_BYTES));
-      List<String> lines =
-          new String(in.readNBytes(RECENT_BYTES), UTF_8)
-              .lines()
-              .skip(skipped > 0 ? 1 : 0)
-              .filter(wanted)
-              .toList();
-      return lines.subList(Math.max(0, lines.size() - count), lines.size());
-    } catch (NoSuchFileException e) {
-      return List.of();
+  /**
+   * Passes the whole lines of all files to the visitor, newest first, until it returns false.
+   * Blocks.
+   */
+  public static void readBackwards(Path current, Predicate<String> visitor) throws IOException {
+    for (Path file : all(current)) {
+      if (Files.isRegularFile(file) && !readFileBackwards(file, visitor)) {
+        return;
+      }
     }
+  }
+
+  private static boolean readFileBackwards(Path path, Predicate<String> visitor)
+      throws IOException {
+    try (FileChannel file = FileChannel.open(path)) {
+      byte[] bytes = new byte[(int) Math.min(file.size(), CHUNK_BYTES)];
+      // Each chunk ends with the line feed that the later chunk began with.
+      for (long end = file.size(); end > 0; ) {
+        long start = Math.max(0, end - bytes.length);
+        int length =
+            Channels.newInputStream(file.position(start)).readNBytes(bytes, 0, (int) (end - start));
+        int lineEnd = lastLineFeed(bytes, length);
+        for (int before;
+            lineEnd >= 0 && ((before = lastLineFeed(bytes, lineEnd)) >= 0 || start == 0);
+            lineEnd = before) {
+          if (!visitor.test(new String(bytes, before + 1, lineEnd - before - 1, UTF_8))) {
+            return false;
+          }
+        }
+        end =
+            lineEnd < 0 || lineEnd == length - 1
+                ? start
+                : start + lineEnd + 1; // A longer line than a chunk is skipped.
+      }
+    } catch (NoSuchFileException e) {
+      // It has just been rotated.
+    }
+    return true;
+  }
+
+  private static int lastLineFeed(byte[] bytes, int before) {
+    int index = before - 1;
+    while (index >= 0 && bytes[index] != '\n') {
+      index--;
+    }
+    return index;
   }
 
   /** Returns how many lines the last {@link #append} wrote, also if it failed. */

@@ -27,7 +27,7 @@ import java.util.function.Predicate;
  * and it is replaced atomically. All methods block.
  */
 public record StoredFile(Path path) {
-  static final int FORMAT = 1;
+  public static final int FORMAT = 1;
   private static final int MAX_SIZE = 256 << 20;
 
   /**

@@ -46,7 +46,7 @@ class SessionStreamsTest {
   private ClientSession sessionOf(Revision revision) {
     return new ClientSession(
         new SessionClaims(
-            UUID.randomUUID(), Instant.EPOCH, revision, Json.EMPTY_OBJECT, Principal.ANYONE),
+            UUID.randomUUID(), Instant.EPOCH, revision, Json.EMPTY_OBJECT, Principal.ANYONE, ""),
         new CallerKey(),
         false);
   }

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.registry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.Scope;
+import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.protocol.ErrorCode;
@@ -109,7 +110,8 @@ abstract class RegistryTestBase implements SupervisorListener {
                 connections.add(connection);
                 events.opened(null);
                 return connection;
-              });
+              },
+          Pins.Source.NONE);
   final AsyncFileWriter fileWriter = new AsyncFileWriter(log::add);
   Path folder;
   SavedCatalogs catalogs;

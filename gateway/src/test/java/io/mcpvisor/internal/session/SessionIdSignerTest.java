@@ -26,7 +26,7 @@ class SessionIdSignerTest {
   @TempDir Path folder;
 
   private static SessionClaims claims(Revision revision, Json capabilities) {
-    return new SessionClaims(KEY, OPENED, revision, capabilities, ANN);
+    return new SessionClaims(KEY, OPENED, revision, capabilities, ANN, "");
   }
 
   @Test

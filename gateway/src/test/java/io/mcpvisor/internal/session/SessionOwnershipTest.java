@@ -45,7 +45,7 @@ class SessionOwnershipTest {
   }
 
   private String open(Principal principal) throws SessionStore.Full {
-    return sessions.open(principal, Revision.LATEST_STATEFUL, Json.EMPTY_OBJECT);
+    return sessions.open(principal, Revision.LATEST_STATEFUL, Json.EMPTY_OBJECT, "");
   }
 
   private ClientSession openSession(Principal principal) throws SessionStore.Full {

@@ -42,7 +42,7 @@ class SessionStoreTest {
   }
 
   private static String open(SessionStore sessions) throws SessionStore.Full {
-    return sessions.open(Principal.ANYONE, Revision.V2025_06_18, CAPABILITIES);
+    return sessions.open(Principal.ANYONE, Revision.V2025_06_18, CAPABILITIES, "édi tor");
   }
 
   @Test
@@ -107,5 +107,15 @@ class SessionStoreTest {
       assertThat(sessions.perRequest(Principal.ANYONE, Revision.LATEST, "regular").callerKey())
           .isSameAs(first);
     }
+  }
+
+  @Test
+  void aRebuiltSessionKnowsItsClientsNameWhichCannotBeChanged() throws Exception {
+    SessionStore sessions = start(folder);
+    String id = open(sessions);
+    sessions.drop(id);
+    assertThat(sessions.find(Principal.ANYONE, id, false).claims().clientName())
+        .isEqualTo("édi tor");
+    assertThat(sessions.find(Principal.ANYONE, id.substring(0, id.indexOf('.')), false)).isNull();
   }
 }

@@ -12,7 +12,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class AsyncLineQueueTest {
   private final List<String> file = new CopyOnWriteArrayList<>();
   private final Semaphore offered = new Semaphore(0);
-  private final AsyncLineQueue queue = new AsyncLineQueue("test", this::write, n -> "dropped " + n);
+  private final AsyncLineQueue queue =
+      new AsyncLineQueue("test", this::write, n -> "dropped " + n, 0);
   private volatile int capacity;
 
   private int write(List<String> lines) {

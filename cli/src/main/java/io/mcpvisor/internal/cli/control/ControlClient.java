@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.cli.control;
 
+import io.mcpvisor.internal.auth.OwnerKey;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
@@ -99,7 +100,37 @@ public final class ControlClient {
   }
 
   public String ticket() {
-    return request("/control/ticket", Json.EMPTY_OBJECT, TIMEOUT_MILLIS).get("ticket").text();
+    return decide("ticket", Map.of()).get("ticket").text();
+  }
+
+  /** Reads a route under {@code /control/}. */
+  public Json view(String route) {
+    return request("/control/" + route, Json.MISSING, TIMEOUT_MILLIS);
+  }
+
+  /**
+   * Posts to a route under {@code /control/} with the owner's key. Only a command that a person
+   * runs may call this.
+   */
+  public Json decide(String route, Map<String, String> parameters) {
+    GatewayInfoFile address = address();
+    try {
+      OwnerKey key = OwnerKey.read(home.ownerKey());
+      return request(
+          address,
+          key == null ? address.token() : key.text(),
+          Urls.withQuery("/control/" + route, parameters),
+          Json.EMPTY_OBJECT,
+          TIMEOUT_MILLIS);
+    } catch (IOException e) {
+      throw new ExitException(
+          ExitException.FAULT,
+          "Cannot read "
+              + home.ownerKey().path()
+              + ": "
+              + Text.reason(e)
+              + ". Delete it, and the gateway writes it again.");
+    }
   }
 
   void stop() {
@@ -147,13 +178,18 @@ public final class ControlClient {
   /** Sends a POST, or a GET if the body is missing. */
   private Json request(String target, Json body, int timeoutMillis) {
     GatewayInfoFile address = address();
+    return request(address, address.token(), target, body, timeoutMillis);
+  }
+
+  private Json request(
+      GatewayInfoFile address, String bearer, String target, Json body, int timeoutMillis) {
     boolean sent = false;
     try {
       // HttpURLConnection starts faster than java.net.http, which matters in a short command.
       HttpURLConnection http =
           (HttpURLConnection)
               URI.create(address.url() + target).toURL().openConnection(Proxy.NO_PROXY);
-      http.setRequestProperty("authorization", "Bearer " + address.token());
+      http.setRequestProperty("authorization", "Bearer " + bearer);
       http.setRequestProperty(McpHeaders.REVISION, Revision.LATEST_STATEFUL.date());
       http.setRequestProperty("accept", "application/json");
       http.setConnectTimeout(TIMEOUT_MILLIS);

@@ -7,6 +7,7 @@ import io.mcpvisor.Scope;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
 import io.mcpvisor.internal.oauth.CredentialProvider;
 import io.mcpvisor.internal.pool.Lease;
@@ -70,7 +71,7 @@ public final class StartupCheck implements SupervisorListener {
       Home home,
       Map<String, String> environment) {
     CredentialProvider logins = new CredentialProvider(home, (server, warning) -> {});
-    Pool pool = new Pool(Settings.DEFAULTS, environment, logins::decorate);
+    Pool pool = new Pool(Settings.DEFAULTS, environment, logins::decorate, Pins.Source.NONE);
     ExecutorService threads =
         Executors.newFixedThreadPool(MAX_CONCURRENT, task -> DaemonThreads.create("trial", task));
     try {

@@ -71,4 +71,9 @@ public final class ConfigEditor {
     TextFile before = TextFile.readOrEmpty(file);
     ServerList.of(before).setEnabled(name, enabled).file().replace(before);
   }
+
+  public void setToolEnabled(String name, String tool, boolean enabled) throws ConfigException {
+    TextFile before = TextFile.readOrEmpty(file);
+    ServerList.of(before).setToolEnabled(name, tool, enabled).file().replace(before);
+  }
 }

@@ -2,8 +2,10 @@ package io.mcpvisor.internal.config.edit;
 
 import static io.mcpvisor.internal.config.splice.Document.plus;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.config.dialect.Dialect;
+import io.mcpvisor.internal.config.dialect.KeyAliases;
 import io.mcpvisor.internal.config.dialect.KnownClient;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.file.ConfigNode;
@@ -16,9 +18,11 @@ import io.mcpvisor.internal.text.DidYouMean;
 import io.mcpvisor.internal.text.Text;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * The servers of a config file in any format and dialect. Each change returns a new list, and
@@ -119,6 +123,32 @@ public final class ServerList {
       edited = edited.put(plus(keys, "disabled"), Json.of(!enabled));
     }
     return new ServerList(edited);
+  }
+
+  /**
+   * Adds a tool to the entry's own list of disabled tools, or removes it, under the key that its
+   * client reads.
+   */
+  ServerList setToolEnabled(String name, String tool, boolean enabled) throws ConfigException {
+    List<String> outer = keysOf(name);
+    List<String> keys = isDsh() ? plus(outer, "config") : outer;
+    ConfigNode entry = requireNonNull(document.find(keys));
+    String key =
+        Stream.of("disabledTools", "disabled_tools", "excludeTools")
+            .filter(each -> entry.get(each) != null)
+            .findFirst()
+            .orElse(keys.get(0).equals("mcp_servers") ? "disabled_tools" : "disabledTools");
+    Set<String> tools = new LinkedHashSet<>();
+    Stream.ofNullable(entry.get(key))
+        .flatMap(KeyAliases::names)
+        .forEach(each -> tools.add(requireNonNullElse(each.text(), "").strip()));
+    if (enabled ? !tools.remove(tool) : !tools.add(tool)) {
+      return this;
+    }
+    return new ServerList(
+        tools.isEmpty()
+            ? document.remove(plus(keys, key))
+            : document.put(plus(keys, key), Json.of(tools)));
   }
 
   /** Returns the keys that lead to the effective entry of this name, or in dsh to its plugin. */

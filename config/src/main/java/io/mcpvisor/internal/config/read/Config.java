@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.config.read;
 
 import io.mcpvisor.internal.config.filter.TagFilter;
+import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Settings;
 import java.nio.file.Path;
@@ -18,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param sources every file that the config depends on, including those that do not exist
  * @param variables the names of the variables that come from the environment, and not from a file
  * @param reviews what may be a mistake in each server's entry
- * @param problem why the gateway's own settings or its presets could not be read; only {@link
- *     ConfigRereader} tolerates that
+ * @param problem why the gateway's own settings, its presets or a rule could not be read; only
+ *     {@link ConfigRereader} tolerates that
  */
 public record Config(
     Path file,
@@ -27,6 +28,7 @@ public record Config(
     List<ServerDefinition> servers,
     Settings gateway,
     AlertConfig alerting,
+    Rules rules,
     Map<String, TagFilter> presets,
     Map<String, String> listen,
     List<Path> sources,
@@ -37,13 +39,13 @@ public record Config(
 
   public Config withGateway(Settings other) {
     return new Config(
-        file, dialect, servers, other, alerting, presets, listen, sources, variables, warnings,
-        reviews, problem);
+        file, dialect, servers, other, alerting, rules, presets, listen, sources, variables,
+        warnings, reviews, problem);
   }
 
   public Config withServers(List<ServerDefinition> others) {
     return new Config(
-        file, dialect, others, gateway, alerting, presets, listen, sources, variables, warnings,
-        reviews, problem);
+        file, dialect, others, gateway, alerting, rules, presets, listen, sources, variables,
+        warnings, reviews, problem);
   }
 }

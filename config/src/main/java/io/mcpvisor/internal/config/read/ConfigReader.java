@@ -18,6 +18,8 @@ import io.mcpvisor.internal.config.file.TextFile;
 import io.mcpvisor.internal.config.filter.Presets;
 import io.mcpvisor.internal.config.filter.TagFilter;
 import io.mcpvisor.internal.os.Platform;
+import io.mcpvisor.internal.rule.Rule;
+import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
@@ -32,6 +34,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -216,7 +219,9 @@ public final class ConfigReader {
     VariableExpander ofTheGateway = newVariables();
     ConfigNode section = root.get(GATEWAY);
     AlertConfig alerting = AlertConfig.DEFAULT;
-    String problem = null;
+    Rules rules = RuleReader.read(root, warnings::add);
+    String problem =
+        rules.all().map(Rule::problem).filter(Objects::nonNull).findFirst().orElse(null);
     if (section != null) {
       try {
         gateway = gatewaySettings(section, ofTheGateway, gateway);
@@ -247,6 +252,7 @@ public final class ConfigReader {
         List.copyOf(servers),
         gateway,
         alerting,
+        rules,
         filters,
         listen,
         List.copyOf(sources),
@@ -261,7 +267,8 @@ public final class ConfigReader {
     section.object("{\"maxMessageSize\": \"64MiB\"}");
     UnknownKeys.report(
         section,
-        Stream.concat(Setting.OF_THE_GATEWAY.stream().map(Setting::name), Stream.of("alerts"))
+        Stream.concat(
+                Setting.OF_THE_GATEWAY.stream().map(Setting::name), Stream.of("alerts", "rules"))
             .toList(),
         warnings::add);
     return new SettingsReader(expander, warnings::add).read(section, Setting.OF_THE_GATEWAY, base);

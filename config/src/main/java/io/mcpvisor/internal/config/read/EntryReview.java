@@ -32,6 +32,7 @@ public record EntryReview(
       List.of(
           Setting.ENABLED_TOOLS,
           Setting.DISABLED_TOOLS,
+          Setting.PIN,
           Setting.DISABLED,
           Setting.TAGS,
           Setting.SCOPE,

@@ -47,7 +47,12 @@ public final class FlagSettingsReader {
    * Parses {@code --timeout}. A plain number is seconds below 1000, and milliseconds from there on.
    */
   public static Duration timeout(String text) throws ConfigException {
-    Setting<Duration> timeout = new Setting<>("timeout", Setting.Type.DELAY, Duration.ZERO);
+    return duration("timeout", text);
+  }
+
+  /** Reads the value of the flag with this name, as {@link #timeout} does. */
+  public static Duration duration(String name, String text) throws ConfigException {
+    Setting<Duration> timeout = new Setting<>(name, Setting.Type.DELAY, Duration.ZERO);
     String unit = text.matches("\\d{1,3}(\\.\\d+)?") ? "s" : text.matches("\\d+") ? "ms" : "";
     return with(Settings.DEFAULTS, timeout, List.of(text + unit)).get(timeout);
   }

@@ -1,112 +1,121 @@
-// Polls the gateway, and redraws the page.
+// Polls the gateway, and has the view that the address names drawn.
 import * as api from './api.js';
-import { Card } from './card.js';
-import { count, part, show, write } from './text.js';
+import { drawApprovals, forgetApprovals } from './approvals.js';
+import { drawCalls, forgetCalls } from './calls.js';
+import { announce, drawHeadline } from './headline.js';
+import { drawPins, forgetPins } from './pins.js';
+import { drawServers, forgetServers } from './servers.js';
+import { part, show, write } from './text.js';
 
 const REFRESH_MS = 750;
 
-/** A background tab still refreshes, so that its title can show a fault. */
+/** A background tab still refreshes, so that its title can show a fault or a held call. */
 const HIDDEN_REFRESH_MS = 5000;
 
-const list = part(document, '#servers');
+/** A new filter may have the gateway read its whole record, so not every key starts that. */
+const TYPING_MS = 200;
 
-/** @type {Map<string, Card>} */
-const cards = new Map();
+const VIEWS = ['servers', 'calls', 'approvals', 'changes'];
 
-/** Why signing in with the page's link failed, or ''. */
-let linkProblem = '';
+/** Why signing in has failed, or ''. */
+let signInProblem = '';
+let rights = '';
 let refreshes = 0;
 let timer = 0;
 
-/** Includes the id, because several clients may attach servers with the same name. @param {api.ServerKey} server */
-const keyOf = ({ name, id = 0 }) => `${id} ${name}`;
-
-/** @param {api.Server} server */
-const urgency = (server) => (server.fault ? 0 : 1);
-
-/** @param {string} text @param {string} trouble A word for the tab; empty if all is well. */
-function announce(text, trouble) {
-  write(part(document, '#verdict'), text);
-  part(document, '#verdict').classList.toggle('bad', trouble !== '');
-  document.title = trouble ? `${trouble} – mcpvisor` : 'mcpvisor';
+/** Drops all that the page shows if it may now see other things than before. @param {string} current */
+function setRights(current) {
+  if (current !== rights) [forgetServers, forgetCalls, forgetApprovals, forgetPins].forEach((forget) => forget());
+  rights = current;
 }
 
-/** @param {api.Server[]} enabled */
-function drawSummary(enabled) {
-  const faults = enabled.filter((server) => server.fault).length;
-  const starting = enabled.filter((server) => server.state === 'starting').length;
-  const some = (/** @type {number} */ number) => `${number} of ${count(enabled.length, 'server')} ${number === 1 ? 'is' : 'are'}`;
-  if (faults > 0) announce(`${some(faults)} at fault`, `${faults} at fault`);
-  else if (starting > 0) announce(`${some(starting)} starting`, '');
-  else if (enabled.length === 0) announce('No server is enabled', '');
-  else announce(enabled.length === 1 ? 'The server is fine' : `All ${enabled.length} servers are fine`, '');
-}
-
-/** @param {api.Server[]} servers @param {api.Detail[]} details @param {number} now */
-function drawCards(servers, details, now) {
-  for (const [key, card] of cards) {
-    if (servers.some((server) => keyOf(server) === key)) continue;
-    card.root.remove();
-    cards.delete(key);
+/** @param {string} view Empty for none. */
+function select(view) {
+  for (const each of VIEWS) {
+    part(document, `#${each}-view`).hidden = each !== view;
+    part(document, `nav [href="#/${each}"]`).ariaCurrent = each === view ? 'page' : null;
   }
-  const focused = document.activeElement;
-  servers.forEach((server, index) => {
-    const key = keyOf(server);
-    const detail = details.find((each) => keyOf(each) === key);
-    const card = cards.get(key) ?? new Card(server, refresh);
-    if (!cards.has(key) && index === 0 && server.fault && detail) card.unfold();
-    cards.set(key, card);
-    card.update(server, detail, now);
-    if (list.children[index] !== card.root) list.insertBefore(card.root, list.children[index] ?? null);
-  });
-  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
+  if (view !== 'approvals') forgetApprovals();
+  if (view !== 'changes') forgetPins();
 }
 
-/** @param {Awaited<ReturnType<typeof api.overview>>} overview @param {Awaited<ReturnType<typeof api.status>>} status */
-function draw({ servers, now }, status) {
-  const enabled = servers.filter((server) => server.state !== 'disabled').sort((a, b) => urgency(a) - urgency(b));
-  const disabled = servers.filter((server) => server.state === 'disabled').map((server) => server.name);
+async function load() {
+  const overview = await api.overview();
+  const [status, decisions] = overview.seesAll ? await Promise.all([api.status(), api.decisions()]) : [];
+  return { overview, status, decisions };
+}
+
+/** @param {Awaited<ReturnType<typeof load>>} answers */
+async function draw({ overview, status, decisions }) {
+  const view = VIEWS.find((each) => decisions && location.hash === `#/${each}`) ?? 'servers';
   const gateway = status?.gateway;
-  drawSummary(enabled);
-  drawCards(enabled, status?.servers ?? [], Date.parse(now));
-  list.classList.remove('stale');
+  const now = Date.parse(overview.now);
+  setRights(`${overview.seesAll} ${overview.mayDecide}`);
+  select(view);
+  drawHeadline(overview, decisions);
+  part(document, 'main').classList.remove('stale');
+  part(document, 'nav').hidden = !status;
+  part(document, '#sign-in').hidden = true;
   part(document, '#endpoint').hidden = Boolean(gateway?.attachOnly);
-  part(document, '#legend').hidden = enabled.length === 0;
-  part(document, '#locked').hidden = Boolean(status);
-  show(part(document, '#disabled'), disabled.length > 0 ? `Disabled: ${disabled.join(', ')}` : '');
+  part(document, '#locked').hidden = overview.mayDecide;
   show(part(document, '#facts'), gateway && `Config: ${gateway.config}\nLog: ${gateway.log}\nVersion ${gateway.version}`);
-  const broken = gateway?.configProblem && `The config is broken, and the last good one is still in use. ${gateway.configProblem}`;
-  show(part(document, '#problem'), gateway ? broken : linkProblem);
+  show(part(document, '#problem'), gateway ? gateway.configProblem && `The config is broken, so its last good settings are still in use. ${gateway.configProblem}` : signInProblem);
+  if (view === 'calls') await drawCalls(overview.servers, now);
+  else if (decisions && view === 'approvals') await drawApprovals(decisions.held, overview.mayDecide, now);
+  else if (decisions && view === 'changes') await drawPins(decisions.pinsVersion, overview.mayDecide);
+  else drawServers(overview, status?.servers ?? [], refresh);
 }
 
 /** @param {Error} error */
 function drawError(error) {
-  list.classList.add('stale');
-  if (error.cause === 401) {
-    announce('This gateway needs a token', 'Locked');
-    show(part(document, '#problem'), linkProblem || 'To see it, run: mcpvisor open');
+  if (error.cause !== 401) {
+    part(document, 'main').classList.add('stale');
+    announce(error.cause === 0 ? 'The gateway does not answer' : 'This page cannot be updated', 'bad', 'No answer');
+    show(part(document, '#problem'), error.cause === 0 ? 'What you see is how it was last. To find out why, run: mcpvisor status' : error.message);
     return;
   }
-  announce('The gateway does not answer', 'No answer');
-  show(part(document, '#problem'), 'What you see is how it was last. To find out why, run: mcpvisor status');
+  setRights('');
+  select('');
+  announce('This gateway needs a token', 'bad', 'Locked');
+  part(document, 'nav').hidden = part(document, '#locked').hidden = true;
+  part(document, '#sign-in').hidden = false;
+  show(part(document, '#facts'), '');
+  show(part(document, '#problem'), signInProblem);
 }
 
 async function refresh() {
   clearTimeout(timer);
   const mine = ++refreshes;
-  const answers = await Promise.all([api.overview(), api.status()]).catch((/** @type {Error} */ error) => error);
-  if (mine !== refreshes) return;
-  timer = setTimeout(refresh, document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS);
-  if (answers instanceof Error) drawError(answers);
-  else draw(...answers);
+  try {
+    const answers = await load();
+    if (mine === refreshes) await draw(answers);
+  } catch (error) {
+    if (mine === refreshes) drawError(/** @type {Error} */ (error));
+  }
+  if (mine === refreshes) timer = setTimeout(refresh, document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS);
 }
 
 async function enter() {
-  linkProblem = await api.signIn().then(() => '', (error) => error.message);
+  signInProblem = await api.signIn().then(() => '', (error) => error.message);
+  await refresh();
+}
+
+/** @param {Event} event */
+async function enterWithToken(event) {
+  event.preventDefault();
+  const field = /** @type {HTMLInputElement} */ (part(document, '#sign-in input'));
+  api.useToken(field.value.trim());
+  field.value = '';
+  signInProblem = await api.overview().then(() => '', (error) => error.message);
   await refresh();
 }
 
 write(part(document, '#endpoint'), `${location.origin}/mcp`);
+part(document, '#sign-in').addEventListener('submit', enterWithToken);
+part(document, '#filters').addEventListener('input', () => {
+  clearTimeout(timer);
+  timer = setTimeout(refresh, TYPING_MS);
+});
 document.addEventListener('visibilitychange', refresh);
 addEventListener('hashchange', enter);
 await enter();

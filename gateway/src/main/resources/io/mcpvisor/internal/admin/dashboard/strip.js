@@ -1,14 +1,11 @@
 // A server's last 24 hours, as a row of bars.
-import { count, duration, element } from './text.js';
+import { clock, count, duration, element } from './text.js';
 
 const BAR_MS = 20 * 60_000;
 const BARS = (24 * 3_600_000) / BAR_MS;
 const BRIEF_MS = 60_000;
 
 /** @typedef {{start: number, end: number}} Stretch */
-
-/** @param {number} ms */
-const clock = (ms) => new Date(ms).toLocaleTimeString([], { hour: '2-digit', minute: '2-digit' });
 
 /** @param {Stretch[]} faults */
 const tally = (faults) =>
@@ -18,6 +15,10 @@ const tally = (faults) =>
 
 /** @param {HTMLElement} strip @param {import('./api.js').Server} server @param {number} now */
 export function drawStrip(strip, server, now) {
+  // With hundreds of servers, drawing each strip at each refresh would keep the page busy.
+  const key = `${Math.floor(now / BRIEF_MS)} ${server.watched.length} ${server.incidents.length} ${JSON.stringify(server.incidents.at(-1))}`;
+  if (strip.dataset.key === key) return;
+  strip.dataset.key = key;
   const watched = server.watched.map(({ from, to }) => ({ start: Date.parse(from), end: Date.parse(to) }));
   const faults = server.incidents.map(({ at, endedAt }) => ({
     start: Date.parse(at),
@@ -35,7 +36,7 @@ export function drawStrip(strip, server, now) {
     const wasWatched = here.length > 0 || watched.some(touches);
     const wasDown = here.some(({ start, end, goesOn }) => goesOn || end - start > BRIEF_MS);
     bar.className = wasDown ? 'down' : here.length > 0 ? 'blip' : wasWatched ? 'fine' : '';
-    bar.title = `${clock(from)} to ${clock(from + BAR_MS)}: ${wasWatched ? tally(here) : 'not running'}`;
+    bar.onpointerenter = () => (bar.title = `${clock(from)} to ${clock(from + BAR_MS)}: ${wasWatched ? tally(here) : 'not running'}`);
   });
   strip.setAttribute('aria-label', `The last 24 hours: ${tally(faults)}`);
 }

@@ -5,14 +5,23 @@ import io.mcpvisor.internal.attach.AttachRequest.Field;
 import io.mcpvisor.internal.attach.AttachSession;
 import io.mcpvisor.internal.attach.Frame;
 import io.mcpvisor.internal.attach.IdleEntry;
+import io.mcpvisor.internal.bridge.BridgedEntry;
 import io.mcpvisor.internal.bridge.BridgedServer;
+import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.cli.control.ExistingGateway;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.config.file.ConfigException;
+import io.mcpvisor.internal.config.read.Config;
+import io.mcpvisor.internal.gateway.ConfigWatcher;
+import io.mcpvisor.internal.pin.PinStore;
+import io.mcpvisor.internal.policy.Oversight;
+import io.mcpvisor.internal.policy.RuleBook;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.storage.AsyncFileWriter;
 import io.mcpvisor.internal.storage.Home;
 import io.mcpvisor.internal.text.Text;
 import java.io.BufferedInputStream;
@@ -20,6 +29,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -80,15 +90,58 @@ public final class AttachHelperCommand implements Callable<Integer> {
     terminal.remark("[mcpvisor] " + text);
   }
 
-  private static void actAsWrap(
+  /**
+   * Returns the rules that the gateway would apply. Nobody can be asked here, but through the
+   * client.
+   */
+  private static RuleBook followRules(Home home, Map<String, String> environment, Pool pool) {
+    AttachConfig source =
+        new AttachConfig(AttachConfig.fileOf(home, environment), home, environment);
+    Config first = source.read();
+    RuleBook rules = new RuleBook(null);
+    rules.change(first.rules());
+    ConfigWatcher unused =
+        new ConfigWatcher(
+            first,
+            source,
+            changed -> {
+              if (rules.change(changed.rules())) {
+                pool.relist(server -> true);
+              }
+            },
+            problem -> {});
+    return rules;
+  }
+
+  private void actAsWrap(
       AttachRequest request, ServerDefinition definition, InputStream in, OutputStream out) {
     Map<String, String> environment = request.environment();
-    Pool pool = new Pool(Settings.DEFAULTS, environment);
-    Runnable stopServer = () -> pool.close("its client has gone");
+    Home home = new Home(Path.of(request.get(Field.HOME)).toAbsolutePath().normalize());
+    AsyncFileWriter writer = new AsyncFileWriter(this::remark);
+    // Only a pinned server keeps pins here, since there is no log to take a mere change.
+    Pins.Source pins =
+        definition.settings().get(Setting.PIN)
+            ? new PinStore(
+                home,
+                writer,
+                event -> remark(definition.name() + ": " + PinStore.summarize(event)),
+                this::remark)
+            : Pins.Source.NONE;
+    Pool pool = new Pool(Settings.DEFAULTS, environment, remote -> remote, pins);
+    BridgedEntry entry =
+        new BridgedEntry(
+            definition.name(),
+            null,
+            Oversight.of(principal -> 0, List.of(), followRules(home, environment, pool)));
+    Runnable stopServer =
+        () -> {
+          pool.close("its client has gone");
+          writer.close();
+        };
     Runtime.getRuntime().addShutdownHook(new Thread(stopServer, "mcpvisor shutdown"));
     BridgedServer server =
         new BridgedServer(pool, definition, environment, false, BridgedServer.CatalogStore.NONE);
-    AttachSession session = new AttachSession(pool, server, request, out, stopServer::run);
+    AttachSession session = new AttachSession(pool, server, entry, request, out, stopServer::run);
     session.say(
         "attach acts as wrap, since "
             + request.get(Field.REFUSAL)

@@ -8,7 +8,6 @@ import io.mcpvisor.internal.cli.control.DetachedGateway;
 import io.mcpvisor.internal.cli.control.ExistingGateway;
 import io.mcpvisor.internal.cli.control.ExternalCommands;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
-import io.mcpvisor.internal.config.dialect.ConfigLocator;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.os.Platform;
 import io.mcpvisor.internal.process.ProcessQueries;
@@ -151,8 +150,7 @@ public final class GatewayStarter {
   }
 
   private Process start() throws IOException {
-    Path own = home.folder().resolve("mcp.json");
-    Path config = Files.exists(own) ? own : ConfigLocator.defaultFile(entry.environment());
+    Path config = AttachConfig.fileOf(home, entry.environment());
     Process gateway =
         ProcessTrees.startDetached(
             DetachedGateway.builder(

@@ -6,6 +6,8 @@ import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.pool.Pool;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -32,11 +34,16 @@ public final class WrapCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws ConfigException {
+    ServerDefinition definition = server.toDefinition(Path.of(""));
+    if (definition.settings().get(Setting.PIN)) {
+      throw new ExitException(
+          ExitException.USAGE, "wrap keeps no pins. For --pin, use mcpvisor attach in its place.");
+    }
     return serve(
         terminal,
         new StdioBridge(
             new Pool(Settings.DEFAULTS, terminal.environment()),
-            server.toDefinition(Path.of("")),
+            definition,
             terminal.environment(),
             terminal.out(),
             terminal.err()));

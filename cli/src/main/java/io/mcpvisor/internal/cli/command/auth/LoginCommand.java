@@ -16,6 +16,7 @@ import io.mcpvisor.internal.config.read.FlagSettingsReader;
 import io.mcpvisor.internal.oauth.AuthorizationCodeFlow;
 import io.mcpvisor.internal.oauth.LoginException;
 import io.mcpvisor.internal.oauth.LoginService;
+import io.mcpvisor.internal.oauth.OAuthRedirectListener;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.OAuthClient;
 import io.mcpvisor.internal.text.Text;

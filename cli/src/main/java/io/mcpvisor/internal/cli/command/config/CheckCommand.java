@@ -7,6 +7,7 @@ import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.read.Config;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.rule.Rule;
 import io.mcpvisor.internal.text.Text;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -23,6 +24,7 @@ public final class CheckCommand implements Callable<Integer> {
 
   @Mixin private ConfigOption file = new ConfigOption();
   @Mixin private FilterOptions filter = new FilterOptions();
+  @Mixin private CallCheck toolCall = new CallCheck();
 
   @Option(names = "--json", description = "Print JSON.")
   private boolean json;
@@ -34,6 +36,11 @@ public final class CheckCommand implements Callable<Integer> {
   @Override
   public Integer call() throws ConfigException {
     Config config = filter.apply(file.read(terminal));
+    if (toolCall.isGiven()) {
+      toolCall.explain(terminal, config, json);
+      return ExitException.FINE;
+    }
+    List<Json> rules = config.rules().all().map(Rule::toJson).toList();
     List<Json> servers =
         config.servers().stream()
             .map(server -> ConfigSummary.of(server, terminal.environment()))
@@ -43,10 +50,15 @@ public final class CheckCommand implements Callable<Integer> {
           Json.object("config", config.file().toString())
               .with("dialect", config.dialect())
               .with("servers", servers)
+              .with("rules", rules.isEmpty() ? null : rules)
               .with("warnings", config.warnings()));
     } else {
       terminal.out().println(Text.printable(config.file() + " (" + config.dialect() + ")"));
       servers.forEach(this::print);
+      if (!rules.isEmpty()) {
+        terminal.out().println("\nrules");
+        rules.forEach(rule -> terminal.say("  " + rule));
+      }
     }
     config.warnings().forEach(warning -> terminal.remark("Warning: " + warning));
     return servers.stream()

@@ -2,10 +2,12 @@ package io.mcpvisor.internal.cli.command.inspect;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.cli.output.ExitException;
+import io.mcpvisor.internal.cli.output.PinDiffs;
 import io.mcpvisor.internal.cli.output.Style;
 import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
+import io.mcpvisor.internal.pin.PinStore;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.FailureCause;
 import java.time.Instant;
@@ -24,7 +26,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "events",
     description =
-        "Prints each change of state with its cause, and each alert. Works with the gateway stopped.")
+        "Prints each change of state with its cause, each alert, each change of tools, and each action of a person. Works with the gateway stopped.")
 public final class EventsCommand implements Callable<Integer> {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT)
@@ -71,6 +73,10 @@ public final class EventsCommand implements Callable<Integer> {
     String what;
     if (event.has("alert")) {
       what = style.bold("alert: " + Text.printable(event.get("text").text()));
+    } else if (event.has("action")) {
+      what = Text.printable(event.get("text").text());
+    } else if (event.has("pins")) {
+      what = style.warning(Text.printable(PinStore.summarize(event)));
     } else {
       String change =
           Text.printable(
@@ -94,6 +100,7 @@ public final class EventsCommand implements Callable<Integer> {
                 + Text.printable(event.get("server").text())
                 + "  "
                 + what);
+    PinDiffs.print(terminal, event.get("changes"));
   }
 
   /** Returns {@link Json#MISSING} for a line that a crash has cut short. */

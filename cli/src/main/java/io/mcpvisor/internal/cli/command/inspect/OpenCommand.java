@@ -10,7 +10,8 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "open",
-    description = "Opens the dashboard, with permission to see logs and restart servers.")
+    description =
+        "Opens the dashboard, with permission to see calls and logs, approve calls, and switch and restart servers.")
 public final class OpenCommand implements Callable<Integer> {
   private final Terminal terminal;
 

@@ -1,4 +1,4 @@
-package io.mcpvisor.internal.cli.command.auth;
+package io.mcpvisor.internal.oauth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,14 +17,14 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Listens on this machine for the browser's redirect at the end of an OAuth login. */
-final class OAuthRedirectListener implements AutoCloseable {
+public final class OAuthRedirectListener implements AutoCloseable {
   /** A preregistered client needs a fixed redirect URI. */
   private static final String DEFAULT_REDIRECT_URI = "http://127.0.0.1:3051/callback";
 
   private final @Nullable HttpServer server;
   private final URI uri;
 
-  OAuthRedirectListener(OAuthClient client) {
+  public OAuthRedirectListener(OAuthClient client) {
     boolean anyPortWillDo =
         client.redirectUri().isEmpty() && client.id().isEmpty() && client.metadataUrl().isEmpty();
     URI wanted =
@@ -37,7 +37,7 @@ final class OAuthRedirectListener implements AutoCloseable {
   }
 
   /** Returns a URI that has only the query of a pasted text. */
-  static URI withQueryOf(String text) {
+  public static URI withQueryOf(String text) {
     try {
       return new URI(
           "?"
@@ -49,16 +49,16 @@ final class OAuthRedirectListener implements AutoCloseable {
     }
   }
 
-  URI uri() {
+  public URI uri() {
     return uri;
   }
 
-  boolean listens() {
+  public boolean listens() {
     return server != null;
   }
 
   /** Starts the listener. The future completes with the first request that passes the test. */
-  CompletableFuture<URI> await(Predicate<URI> isAnswer) {
+  public CompletableFuture<URI> await(Predicate<URI> isAnswer) {
     CompletableFuture<URI> answer = new CompletableFuture<>();
     if (server != null) {
       server.createContext(
@@ -69,7 +69,7 @@ final class OAuthRedirectListener implements AutoCloseable {
                 exchange,
                 answers ? 200 : 400,
                 answers
-                    ? "You can close this page. The terminal says how the login went."
+                    ? "You can close this page. mcpvisor says how the login went, where you began it."
                     : "This is not the answer that mcpvisor login waits for.");
             if (answers) {
               answer.complete(exchange.getRequestURI());

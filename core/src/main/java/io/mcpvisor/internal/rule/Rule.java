@@ -1,0 +1,145 @@
+package io.mcpvisor.internal.rule;
+
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.NamePatterns;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rule. An empty list of patterns matches any name.
+ *
+ * @param place where it is written, for messages; two rules that differ only in this {@link
+ *     #meansSameAs mean the same}
+ * @param annotations the value that each named hint must have
+ * @param arguments an object in the shape of a call's arguments; see {@link ArgumentMatcher}
+ * @param elicit whether the client's user may answer, through an elicitation
+ * @param problem why the rule cannot be read, or null. Such a rule denies all that its readable
+ *     part matches.
+ */
+public record Rule(
+    String place,
+    Action action,
+    List<String> servers,
+    List<String> tools,
+    List<String> clients,
+    Map<String, Boolean> annotations,
+    Json arguments,
+    boolean elicit,
+    @Nullable String problem) {
+
+  /** The hints, with the value that the protocol assumes if a tool leaves one out. */
+  public static final Map<String, Boolean> HINTS =
+      Map.of(
+          "readOnlyHint",
+          false,
+          "destructiveHint",
+          true,
+          "idempotentHint",
+          false,
+          "openWorldHint",
+          true);
+
+  public static Rule unreadable(String problem, List<String> servers, List<String> tools) {
+    return new Rule(
+        "", Action.DENY, servers, tools, List.of(), Map.of(), Json.EMPTY_OBJECT, false, problem);
+  }
+
+  public boolean meansSameAs(Rule other) {
+    return toJson().equals(other.toJson());
+  }
+
+  /** Returns the rule as a config would have it. */
+  public Json toJson() {
+    return Json.EMPTY_OBJECT
+        .with("server", written(servers))
+        .with("tool", written(tools))
+        .with("client", written(clients))
+        .with("annotations", annotations.isEmpty() ? null : new TreeMap<>(annotations))
+        .with("arguments", readsArguments() ? arguments : null)
+        .with("action", action.toString())
+        .with("elicit", elicit ? true : null);
+  }
+
+  public boolean surelyMatches(ToolUse call) {
+    return match(call) == Match.YES;
+  }
+
+  boolean readsArguments() {
+    return !arguments.fields().isEmpty();
+  }
+
+  boolean readsDefinition() {
+    return !annotations.isEmpty() || readsArguments();
+  }
+
+  Match match(ToolUse call) {
+    Match match = matchAnyArguments(call);
+    return match == Match.NO || !readsArguments()
+        ? match
+        : match.and(
+            ArgumentMatcher.match(
+                arguments, call.arguments(), call.definition().get("inputSchema")));
+  }
+
+  /** Evaluates every condition but that on the arguments. */
+  Match matchAnyArguments(ToolUse call) {
+    if (!servers.isEmpty() && !NamePatterns.anyMatches(servers, call.server())) {
+      return Match.NO;
+    }
+    return matchTool(call).and(matchClient(call)).and(matchAnnotations(call.definition()));
+  }
+
+  private Match matchTool(ToolUse call) {
+    if (tools.isEmpty() || NamePatterns.anyNamesTool(tools, call.server(), call.tool())) {
+      return Match.YES;
+    }
+    // A name that is not listed may be another spelling, which a lenient server would accept.
+    boolean resembles =
+        call.definition().isMissing()
+            && NamePatterns.anyNamesTool(
+                tools.stream().map(Rule::loosely).toList(),
+                loosely(call.server()),
+                loosely(call.tool()));
+    return resembles ? Match.PERHAPS : Match.NO;
+  }
+
+  private Match matchClient(ToolUse call) {
+    if (clients.isEmpty()
+        || (!call.token().isEmpty() && NamePatterns.anyMatches(clients, call.token()))) {
+      return Match.YES;
+    }
+    return NamePatterns.anyMatches(clients, call.client()) ? Match.PERHAPS : Match.NO;
+  }
+
+  private Match matchAnnotations(Json definition) {
+    if (annotations.isEmpty()) {
+      return Match.YES;
+    }
+    boolean holds =
+        definition.isMissing()
+            || annotations.entrySet().stream()
+                .allMatch(
+                    wanted ->
+                        hint(definition.get("annotations"), wanted.getKey()) == wanted.getValue());
+    return holds ? Match.PERHAPS : Match.NO;
+  }
+
+  private static boolean hint(Json annotations, String name) {
+    if (annotations.has(name)) {
+      return annotations.get(name).isTrue();
+    }
+    boolean onlyReads = annotations.get("readOnlyHint").isTrue();
+    return HINTS.getOrDefault(name, false) && !(onlyReads && name.equals("destructiveHint"));
+  }
+
+  private static String loosely(String name) {
+    return name.strip().toLowerCase(Locale.ROOT).replace('-', '_');
+  }
+
+  private static @Nullable Object written(List<String> patterns) {
+    return patterns.size() > 1 ? patterns : patterns.stream().findFirst().orElse(null);
+  }
+}

@@ -1,0 +1,63 @@
+// A server's tools, each with its switch and its form.
+import { onPress } from './actions.js';
+import * as api from './api.js';
+import { toolForm } from './form.js';
+import { fromTemplate, part, show, write } from './text.js';
+
+/** @type {Record<string, string>} */
+const STATES = { off: 'switched off', withheld: 'withheld by its pin', denied: 'denied by a rule' };
+
+export class ToolList {
+  #root;
+  #server;
+
+  /** @type {Map<string, HTMLElement>} */
+  #rows = new Map();
+
+  /** @param {HTMLElement} root @param {api.ServerKey} server */
+  constructor(root, server) {
+    this.#root = root;
+    this.#server = server;
+  }
+
+  /** @param {api.Server} server @param {boolean} mayChange */
+  async update({ tools: number, toolsKnown }, mayChange) {
+    write(part(this.#root, 'summary'), toolsKnown ? `Tools (${number})` : 'Tools (not known yet)');
+    if (!this.#root.hasAttribute('open')) return;
+    const tools = await api.tools(this.#server);
+    const names = new Set(tools.map(({ name }) => name));
+    for (const [name, row] of this.#rows) {
+      if (names.has(name)) continue;
+      row.remove();
+      this.#rows.delete(name);
+    }
+    for (const { name, description, state = 'on' } of tools) {
+      const row = this.#rows.get(name) ?? this.#addRow(name);
+      row.dataset.state = state;
+      show(part(row, '.mark'), STATES[state]);
+      write(part(row, '.description'), description);
+      part(row, '[role=switch]').ariaChecked = String(state !== 'off');
+      part(row, '[role=switch]').hidden = !mayChange;
+      part(row, '.try').hidden = !mayChange || state !== 'on';
+    }
+  }
+
+  /** @param {string} name */
+  #addRow(name) {
+    const row = fromTemplate('#tool');
+    const [toggle, tryIt, outcome] = ['[role=switch]', '.try', '[role=status]'].map((selector) => part(row, selector));
+    write(part(row, 'code'), name);
+    toggle.ariaLabel = name;
+    tryIt.ariaLabel = `Try ${name}`;
+    onPress(toggle, outcome, async () => void (await api.turn(this.#server.name, toggle.ariaChecked !== 'true', name)));
+    onPress(tryIt, outcome, async () => {
+      const open = row.querySelector('form');
+      if (open) open.remove();
+      else row.append(toolForm(this.#server.name, (await api.tools(this.#server, name))[0]));
+      tryIt.ariaExpanded = String(!open);
+    });
+    part(this.#root, 'ul').append(row);
+    this.#rows.set(name, row);
+    return row;
+  }
+}
