@@ -70,7 +70,7 @@ public record CallQuery(
    */
   public long read(Path record, Predicate<Json> visitor) throws IOException {
     String ofServer = server == null ? "" : "\"server\":" + Json.of(server);
-String ofTool = tool == null ? "" : Json.of(tool).toString().replaceAll("^\"|\"$", "");
+    String ofTool = tool == null ? "" : Json.of(tool).toString().replaceAll("^\"|\"$", "");
     long[] dropped = {0};
     int[] older = {0};
     int[] skipped = {0};
@@ -81,7 +81,8 @@ String ofTool = tool == null ? "" : Json.of(tool).toString().replaceAll("^\"|\"$
           // stop.
           boolean cannotMatch =
               (failed && line.startsWith("\"ok\"", line.indexOf("\"outcome\":") + 10))
-                  || !line.contains(ofServer) || !line.contains(ofTool);
+                  || !line.contains(ofServer)
+                  || !line.contains(ofTool);
           if (cannotMatch && (since == null || ++skipped[0] < 64) && line.length() > 80) {
             return true;
           }

@@ -42,7 +42,7 @@ public final class TokenCommand {
   void create(
       @Parameters(
               paramLabel = "NAME",
-              description = "Who will use the token. The audit log shows this name.")
+              description = "Who will use the token. The record of calls shows this name.")
           String name,
       @Option(
               names = "--servers",
