@@ -182,6 +182,13 @@
   </build>
 
   <profiles>
+    <!-- The model's libraries are a download of 130 MB, so the usual build leaves it out. -->
+    <profile>
+      <id>meaning</id>
+      <modules>
+        <module>meaning</module>
+      </modules>
+    </profile>
     <!-- The launcher builds with -Dquick: someone who only runs the program needs no linter. -->
     <profile>
       <id>checks</id>

@@ -61,6 +61,14 @@
                     <exclude>%regex[com/sun/jna/(?!win32)[^/]+-[^/]+/.*]</exclude>
                   </excludes>
                 </filter>
+                <filter>
+                  <artifact>org.apache.opennlp:opennlp-tools</artifact>
+                  <includes>
+                    <include>META-INF/LICENSE</include>
+                    <include>META-INF/NOTICE</include>
+                    <include>opennlp/tools/stemmer/**</include>
+                  </includes>
+                </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>

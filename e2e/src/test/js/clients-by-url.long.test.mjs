@@ -50,3 +50,16 @@ test("the restart notice reaches each client's model although the result is stru
     assert.ok(JSON.stringify(requests[0]).includes('Count with care.'), client.name);
   }
 });
+
+test('each client finds a tool by searching, and calls it', { skip }, async (t) => {
+  const user = await new User(t).ready({ notes: own('notes') });
+  for (const client of CLIENTS) {
+    user.configure(client, { gate: urlEntry(client, user.url('/mcp?mode=search')) });
+    const script = async (call) => {
+      const [name] = JSON.stringify(await call('gate', 'search_tools', { query: 'who', limit: 1 })).match(/notes__\w+/);
+      assert.equal(pidIn(await call('gate', 'call_tool', { name, arguments: {} })), (await user.status('notes')).pid, client.name);
+    };
+    const { requests } = await user.runClient(client, script, { skipApprovals: true });
+    assert.ok(!JSON.stringify(requests[0]).includes('notes__who'), client.name);
+  }
+});

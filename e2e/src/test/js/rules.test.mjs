@@ -99,6 +99,22 @@ test('an entry keeps the rules when their gateway is gone, and as wrap refuses w
   assert.deepEqual(texts((await alone.tool('echo', { message: 'hi' })).result), ['hi']);
 });
 
+test("an entry keeps the default config's rules behind a gateway that serves another, and the built-in tools follow rules", async (t) => {
+  const site = new Site(t);
+  fs.mkdirSync(site.home, { recursive: true, mode: 0o700 });
+  const write = (tool) => fs.writeFileSync(`${site.home}/mcp.json`, JSON.stringify({ mcpvisor: { rules: [{ tool, action: 'deny' }] } }));
+  write('env');
+  await site.ready({ a: own('stage') }, { mcpvisor: { builtInTools: true, rules: [{ tool: 'mcpvisor__restart', action: 'deny' }] } });
+  const entry = await opened(site, attach('mine', own('stage')));
+  assert.match(texts((await entry.tool('env')).result)[0], /denies it/);
+  write('state');
+  await until(async () => (await entry.tool('state')).result.isError);
+
+  const client = await site.client();
+  assert.deepEqual((await names(client)).filter((name) => /^mcpvisor|state/.test(name)), ['a__state', 'mcpvisor__status']);
+  assert.match(texts(await client.callTool({ name: 'mcpvisor__restart', arguments: { server: 'a' } }))[0], /a rule does not allow it/);
+});
+
 test('a change of tools is an event, and a pinned server offers it only once it is accepted', async (t) => {
   const site = new Site(t);
   const offer = (description, ...more) => fs.writeFileSync(site.file('spec'), JSON.stringify({ instructions: description, tools: [{ name: 'same' }, { name: 'read', description }, ...more] }));

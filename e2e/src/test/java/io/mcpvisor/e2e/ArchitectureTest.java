@@ -134,6 +134,7 @@ class ArchitectureTest {
     "com.nimbusds, oauth",
     "io.prometheus, metrics",
     "io.opentelemetry, telemetry",
+    "opennlp, search",
     "tools.jackson, config",
     "org.tomlj, config",
     "org.snakeyaml, config"

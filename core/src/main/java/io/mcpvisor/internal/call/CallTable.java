@@ -284,8 +284,19 @@ public final class CallTable {
       return;
     }
     // A definition from an earlier process says nothing about the process that runs now.
-    Json tool = catalogCache.currentTool(call.request.params().get("name").text());
+    String name = call.request.params().get("name").text();
+    Json tool = catalogCache.currentTool(name);
     if (endIfDenied(call)) {
+      return;
+    } else if (tool.isMissing()
+        && catalogCache.catalog().tool(name).isObject()
+        && call.checks.stream().anyMatch(SendCheck::needsDefinition)) {
+      fail(
+          call,
+          Reason.UNAVAILABLE,
+          false,
+          FailureCause.of(
+              "it has not listed its tools since it started, and a pin or a rule depends on this tool's definition"));
       return;
     } else if (call.interruption != null && !mayReplay(call, tool)) {
       fail(call, Reason.DIED, true, call.interruption);

@@ -100,6 +100,7 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   }
 
   public void detach() {
+    pins.forget(this);
     currentTools = Map.of();
     onToolsRead = () -> {};
     fetchers.values().forEach(ListFetcher::stop);
@@ -215,7 +216,7 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
     boolean differs = !entries.equals(catalog.entries(kind));
     boolean wasAnnounced = announced.remove(kind);
     if (kind == ListKind.TOOLS) {
-      pins.observe(context.server(), catalog.with(kind, entries));
+      pins.observe(this, context.server(), catalog.with(kind, entries));
     }
     if (differs || !catalog.knows(kind)) {
       catalog = catalog.with(kind, entries);

@@ -14,8 +14,17 @@ public interface Pins {
     Pins of(ServerDefinition server, boolean attached);
   }
 
-  /** Notes what a running process has said. A catalog from anywhere else may be stale. */
-  default void observe(ServerDefinition server, Catalog offered) {}
+  /**
+   * Notes what a running process has said. A catalog from anywhere else may be stale. {@code
+   * process} is any object that stands for it.
+   */
+  default void observe(Object process, ServerDefinition server, Catalog offered) {}
+
+  /**
+   * Notes that a process has ended. What it has offered stays pending until another lists its
+   * tools.
+   */
+  default void forget(Object process) {}
 
   /** Returns the catalog without what is new or changed, if the setting {@code pin} is on. */
   default Catalog review(ServerDefinition server, Catalog offered) {

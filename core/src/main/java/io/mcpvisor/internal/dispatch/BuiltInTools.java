@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.dispatch;
 
 import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.call.Outcome;
 import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.call.Upstream;
@@ -9,10 +10,14 @@ import io.mcpvisor.internal.protocol.Content;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.routing.SingleServerView;
+import io.mcpvisor.internal.rule.Action;
+import io.mcpvisor.internal.rule.Rules;
+import io.mcpvisor.internal.rule.ToolUse;
 import io.mcpvisor.internal.text.DidYouMean;
 import io.mcpvisor.internal.text.Text;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -21,25 +26,35 @@ import java.util.stream.Stream;
  * own process.
  */
 final class BuiltInTools {
-  private static final String STATUS = "mcpvisor__status";
-  private static final String RESTART = "mcpvisor__restart";
+  /** Rules know these tools as those of a server with this name. */
+  private static final String SERVER = "mcpvisor";
+
+  private static final String STATUS = SERVER + "__status";
+  private static final String RESTART = SERVER + "__restart";
 
   private final boolean enabled;
+  private final Supplier<Rules> rules;
   private final Executor loop;
 
-  BuiltInTools(boolean enabled, Executor loop) {
+  BuiltInTools(boolean enabled, Supplier<Rules> rules, Executor loop) {
+    this.rules = rules;
     this.enabled = enabled;
     this.loop = loop;
   }
 
   /** Returns a view's list, with the built-in tools at its end if they belong there. */
-  List<Json> entries(ServerView view, ListKind kind) {
-    List<Json> listed = view.entries(kind);
+  List<Json> entries(InboundRequest inbound, ListKind kind) {
+    ServerView view = inbound.context().view();
+    List<Json> listed = kind == ListKind.TOOLS ? ListAdapter.toolsOf(view) : view.entries(kind);
     return !enabled || kind != ListKind.TOOLS
         ? listed
         : Stream.concat(
                 listed.stream(),
-                definitions().filter(tool -> isBuiltIn(view, tool.get("name").text())))
+                definitions()
+                    .filter(
+                        tool ->
+                            isBuiltIn(view, tool.get("name").text())
+                                && !rules.get().hide(useOf(inbound, tool.get("name").text()))))
             .toList();
   }
 
@@ -47,19 +62,33 @@ final class BuiltInTools {
   boolean tryAnswer(InboundRequest inbound) {
     String name = enabled ? inbound.message().params().get("name").text() : "";
     ServerView view = inbound.context().view();
-    if (!isBuiltIn(view, name)) {
+    if (!isBuiltIn(view, name) || inbound.indirect() != null) {
       return false;
+    } else if (rules.get().decide(useOf(inbound, name)).action() != Action.ALLOW) {
+      inbound.finish(
+          Outcome.Denied.byPolicy(
+              "a rule does not allow it. A person can do this with the mcpvisor command."));
     } else if (name.equals(STATUS)) {
       List<Json> servers =
           view.servers().stream()
               .map(server -> describe(server.status(), inbound.context().principal()))
               .toList();
       Json status = Json.object("servers", servers);
-      inbound.succeed(result(status.toString(), false).with("structuredContent", status));
+      inbound.succeed(Content.result(status.toString(), false).with("structuredContent", status));
     } else {
       restart(inbound, inbound.message().params().get("arguments").get("server").text());
     }
     return true;
+  }
+
+  private static ToolUse useOf(InboundRequest inbound, String name) {
+    return new ToolUse(
+        SERVER,
+        name.substring((SERVER + "__").length()),
+        definitions().filter(tool -> tool.get("name").text().equals(name)).findAny().orElseThrow(),
+        inbound.context().principal().token(),
+        inbound.sender().name(),
+        inbound.message().params().get("arguments"));
   }
 
   private boolean isBuiltIn(ServerView view, String name) {
@@ -73,12 +102,13 @@ final class BuiltInTools {
     Upstream server =
         servers.stream().filter(each -> each.name().equals(name)).findAny().orElse(null);
     if (name.isEmpty()) {
-      inbound.succeed(result("Give the argument \"server\". " + STATUS + " has the names.", true));
+      inbound.succeed(
+          Content.result("Give the argument \"server\". " + STATUS + " has the names.", true));
       return;
     } else if (server == null) {
       String hint = DidYouMean.hint(name, servers.stream().map(Upstream::name).toList());
       inbound.succeed(
-          result(
+          Content.result(
               "There is no server "
                   + Text.quoted(name)
                   + "."
@@ -100,8 +130,8 @@ final class BuiltInTools {
     String server = "MCP server " + Text.quoted(status.name());
     Status.Failure failure = status.lastFailure();
     return status.state() == ServerState.READY
-        ? result(server + " was restarted and is ready. Its earlier state is gone.", false)
-        : result(
+        ? Content.result(server + " was restarted and is ready. Its earlier state is gone.", false)
+        : Content.result(
             server
                 + " did not start"
                 + (failure == null ? "." : ": " + principal.redact(failure.cause()).full()),
@@ -121,11 +151,6 @@ final class BuiltInTools {
                 : Json.object("at", failure.at())
                     .with("cause", principal.redact(failure.cause()).brief()))
         .with("nextAttempt", status.nextAttempt());
-  }
-
-  private static Json result(String text, boolean isError) {
-    return Json.object("content", List.of(Content.text(text)))
-        .with("isError", isError ? true : null);
   }
 
   private static Stream<Json> definitions() {

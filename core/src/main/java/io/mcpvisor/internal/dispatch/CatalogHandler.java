@@ -12,6 +12,7 @@ import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.routing.SingleServerView;
 import io.mcpvisor.internal.rule.Rules;
+import io.mcpvisor.internal.settings.Setting;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -78,8 +79,13 @@ final class CatalogHandler {
       return;
     }
     ServerView view = inbound.context().view();
+    boolean searches = kind == ListKind.TOOLS && view.ranker() != null;
     catalogWaiter.awaitList(
-        view.servers(),
+        searches
+            ? view.servers().stream()
+                .filter(server -> server.definition().settings().has(Setting.LISTED_TOOLS))
+                .toList()
+            : view.servers(),
         kind,
         () -> {
           if (view instanceof SingleServerView single
@@ -92,7 +98,7 @@ final class CatalogHandler {
                 ErrorCode.METHOD_NOT_FOUND,
                 "Method not found: this server offers no " + kind.capability() + ".");
           } else {
-            long size = view.entries(kind).stream().mapToLong(Json::size).sum();
+            long size = searches ? 0 : view.entries(kind).stream().mapToLong(Json::size).sum();
             succeedWhenRoom(inbound, size, 0, () -> page(inbound, kind));
           }
         });
@@ -110,7 +116,7 @@ final class CatalogHandler {
             .orElse(0);
     return Json.object(
             kind.field(),
-            ListAdapter.adapt(inbound, rules.get(), kind, builtIn.entries(view, kind)))
+            ListAdapter.adapt(inbound, rules.get(), kind, builtIn.entries(inbound, kind)))
         .with("ttlMs", inbound.context().revision().isStateless() ? ttl : null);
   }
 

@@ -17,6 +17,7 @@ import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.protocol.Revision;
 import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.ServerView;
+import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.text.OnceLog;
@@ -58,6 +59,8 @@ public final class Dispatcher {
   private final OtherMessages others;
   private final RootsFetcher roots;
   private final BuiltInTools builtIn;
+  private final SearchTools search;
+  private final LongResults longResults;
   private final CallPipeline pipeline;
   private final Function<Status, String> hints;
   private int openRequests;
@@ -99,14 +102,18 @@ public final class Dispatcher {
     AppRouter apps = new AppRouter();
     this.pipeline = pipeline;
     this.hints = hints;
-    this.builtIn = new BuiltInTools(limits.get(Setting.BUILT_IN_TOOLS), loop);
+    this.builtIn = new BuiltInTools(limits.get(Setting.BUILT_IN_TOOLS), pipeline::rules, loop);
     this.roots = new RootsFetcher(instances, clock, loop);
     this.loop = loop;
     this.catalog =
         new CatalogHandler(
             catalogWaiter, builtIn, others, pipeline::rules, memory.replies(), clock, loop);
     this.resources = new ResourceHandler(catalogWaiter, apps, loop);
-    this.toolsAndPrompts = new ToolAndPromptHandler(catalogWaiter, resources, apps, clock);
+    this.search = new SearchTools(catalogWaiter, pipeline::rules, loop);
+    this.longResults = new LongResults(memory.store(), clock, loop);
+    this.toolsAndPrompts =
+        new ToolAndPromptHandler(
+            catalogWaiter, resources, apps, longResults, pipeline::rules, clock);
     this.listenHandler = new ListenHandler(resources, tasks, loop, limits);
     this.suspendedCalls = new SuspendedCalls(clock, loop, memory.store());
   }
@@ -133,7 +140,9 @@ public final class Dispatcher {
   }
 
   /** Handles a client's request. The responder gets the reply, now or later. */
-  public void request(RequestContext context, Message request, Responder responder) {
+  public void request(RequestContext context, Message sent, Responder responder) {
+    IndirectCall indirect = IndirectCall.of(context, sent);
+    Message request = indirect == null ? sent : indirect.request();
     boolean stateless = context.revision().isStateless();
     if (stateless && suspendedCalls.resume(context, request, responder)) {
       return;
@@ -148,6 +157,7 @@ public final class Dispatcher {
             tasks,
             loop,
             hints);
+    inbound.setIndirect(indirect);
     openRequests++;
     inbound.onEnd(this::requestEnded);
     inbound.start(pipeline, this::route);
@@ -155,7 +165,9 @@ public final class Dispatcher {
 
   /** Handles a client's notification, or its reply to a server's request. */
   public void receive(RequestContext context, Message message) {
-    if (message.isReply()) {
+    if (Rules.isAmbiguous(message)) {
+      others.dropAmbiguous(context);
+    } else if (message.isReply()) {
       context.session().answer(message);
     } else if (message.is("notifications/roots/list_changed")) {
       roots.changed(context, message);
@@ -227,7 +239,9 @@ public final class Dispatcher {
     }
     switch (inbound.message().method()) {
       case "tools/call" -> {
-        if (!builtIn.tryAnswer(inbound)) {
+        if (!search.tryAnswer(inbound)
+            && !longResults.tryAnswer(inbound)
+            && !builtIn.tryAnswer(inbound)) {
           toolsAndPrompts.forward(inbound, ListKind.TOOLS);
         }
       }

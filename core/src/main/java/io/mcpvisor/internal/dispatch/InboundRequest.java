@@ -9,6 +9,7 @@ import io.mcpvisor.internal.call.CallListener;
 import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.ForwardingCallListener;
 import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.SendCheck;
 import io.mcpvisor.internal.call.Sender;
 import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.call.TaskHandle;
@@ -72,6 +73,7 @@ final class InboundRequest implements ClientSession.OpenRequest {
   /** The server that the request was last forwarded to, and its own name for the tool. */
   private @Nullable Route target;
 
+  private @Nullable IndirectCall indirect;
   private @Nullable ClientTask task;
   private @Nullable String cancelReason;
   private boolean ended;
@@ -134,6 +136,15 @@ final class InboundRequest implements ClientSession.OpenRequest {
         name, requireNonNullElse(context.workspace(), ""), !context.session().isPerRequest());
   }
 
+  /** Returns null unless the model has made this call through one of the {@link SearchTools}. */
+  @Nullable IndirectCall indirect() {
+    return indirect;
+  }
+
+  void setIndirect(@Nullable IndirectCall call) {
+    indirect = call;
+  }
+
   boolean hasEnded() {
     return ended;
   }
@@ -170,10 +181,16 @@ final class InboundRequest implements ClientSession.OpenRequest {
       return;
     }
     serverName = context.view().nameOf(server);
-    target = new Route(server, outbound.params().get("name").text());
+    Route route = new Route(server, outbound.params().get("name").text());
+    target = route;
     server.noteClient(context.revision().isStateless());
     CallRequest routed =
         current.request.routedTo(new CallRequest.Target(server, serverName), outbound);
+    IndirectCall through = indirect;
+    if (through != null) {
+      SendCheck check = () -> through.denial(route);
+      routed = routed.withCheck(check.needingDefinitionIf(through::onlyReads));
+    }
     CallHandle handle =
         current.next.proceed(
             context.view().dependsOnTags(serverName)
@@ -335,7 +352,10 @@ final class InboundRequest implements ClientSession.OpenRequest {
             message.is("tools/call")
                 && (context.revision().isStateless() || !context.caller().takesTaskFor(message));
         send(
-            denied.byPolicy() && takesResult
+            (denied.byPolicy()
+                        || (indirect != null
+                            && denied.error().errorCode() == ErrorCode.INVALID_PARAMS))
+                    && takesResult
                 ? FailureReplies.denial(message, serverName, denied)
                 : denied.error());
       } else if (outcome instanceof Outcome.Failed failed) {

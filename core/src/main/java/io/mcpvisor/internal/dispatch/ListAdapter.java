@@ -12,6 +12,8 @@ import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.rule.ToolUse;
+import io.mcpvisor.internal.settings.NamePatterns;
+import io.mcpvisor.internal.settings.Setting;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -26,7 +28,7 @@ final class ListAdapter {
     RequestContext context = inbound.context();
     Stream<Json> adapted =
         kind == ListKind.TOOLS
-            ? tools(context, rules.isEmpty() ? entries : allowed(context, client, rules, entries))
+            ? tools(context, bySettings(inbound, rules, entries))
                 .map(tool -> RestartNotice.declare(tool, client))
             : entries.stream();
     NameLimit limit = context.nameLimit();
@@ -44,22 +46,69 @@ final class ListAdapter {
         && decidesOnTasks(server);
   }
 
-  private static List<Json> allowed(
-      RequestContext context, String client, Rules rules, List<Json> tools) {
-    ServerView view = context.view();
+  /**
+   * Returns the tools that a client gets, before they are adapted: the servers' own, or those for
+   * searching.
+   */
+  static List<Json> toolsOf(ServerView view) {
+    Stream<Json> own =
+        view.ranker() == null
+            ? view.entries(ListKind.TOOLS).stream()
+            : Stream.concat(
+                SearchTools.definitions().stream(),
+                view.listsServersTools()
+                    ? view.entries(ListKind.TOOLS).stream().filter(tool -> staysListed(view, tool))
+                    : Stream.empty());
+    return Stream.concat(
+            own,
+            view.servers().stream()
+                .filter(LongResults::areCut)
+                .limit(1)
+                .map(any -> LongResults.definition()))
+        .toList();
+  }
+
+  static boolean isDenied(InboundRequest inbound, Rules rules, Route route, Json tool) {
+    RequestContext context = inbound.context();
+    return !rules.isEmpty()
+        && rules.hide(
+            new ToolUse(
+                context.view().nameOf(route.server()),
+                route.name(),
+                tool,
+                context.principal().token(),
+                inbound.sender().name(),
+                Json.MISSING));
+  }
+
+  private static boolean staysListed(ServerView view, Json tool) {
+    Route route = view.route(ListKind.TOOLS, tool.get("name").text());
+    return route != null
+        && NamePatterns.anyNamesTool(
+            route.server().definition().settings().get(Setting.LISTED_TOOLS),
+            route.server().name(),
+            route.name());
+  }
+
+  /**
+   * A result that is cut has no structured content, which a client would miss if the tool had an
+   * output schema.
+   */
+  private static List<Json> bySettings(InboundRequest inbound, Rules rules, List<Json> tools) {
+    ServerView view = inbound.context().view();
+    if (rules.isEmpty() && view.servers().stream().noneMatch(LongResults::areCut)) {
+      return tools;
+    }
     return tools.stream()
-        .filter(
-            tool -> {
+        .<Json>mapMulti(
+            (tool, listed) -> {
               Route route = view.route(ListKind.TOOLS, tool.get("name").text());
-              return route == null
-                  || !rules.hide(
-                      new ToolUse(
-                          view.nameOf(route.server()),
-                          route.name(),
-                          tool,
-                          context.principal().token(),
-                          client,
-                          Json.MISSING));
+              if (route == null || !route.server().catalog().tool(route.name()).isObject()) {
+                listed.accept(tool);
+              } else if (!isDenied(inbound, rules, route, tool)) {
+                listed.accept(
+                    LongResults.areCut(route.server()) ? tool.without("outputSchema") : tool);
+              }
             })
         .toList();
   }

@@ -73,12 +73,7 @@ final class OtherMessages {
               + " was dropped, because it has no id, and its client has a token.");
       return;
     }
-    Runnable done =
-        () -> {
-          if (context.session().isPerRequest() && context.session().isIdle()) {
-            context.session().close(); // It has no request whose end would close it.
-          }
-        };
+
     instances.resolve(
         context,
         notification,
@@ -93,9 +88,24 @@ final class OtherMessages {
                     + " was dropped, because it names no server."
                     + CURE);
           }
-          done.run();
+          release(context);
         },
-        reason -> done.run());
+        reason -> release(context));
+  }
+
+  /**
+   * A server that ignores the case of keys might run such a message as a call, past the pipeline.
+   */
+  void dropAmbiguous(RequestContext context) {
+    log.warn(
+        "A client's message was dropped, because it spells \"method\", \"params\" or \"id\" with capitals.");
+    release(context);
+  }
+
+  private static void release(RequestContext context) {
+    if (context.session().isPerRequest() && context.session().isIdle()) {
+      context.session().close(); // It has no request whose end would close it.
+    }
   }
 
   /** Logs the capabilities of a view's servers that the view does not declare. */

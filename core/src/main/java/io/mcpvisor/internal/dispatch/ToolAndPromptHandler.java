@@ -17,21 +17,33 @@ import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
+import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.DidYouMean;
 import io.mcpvisor.internal.text.Text;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Routes requests that name a tool or a prompt. */
 final class ToolAndPromptHandler {
   private final CatalogWaiter catalogWaiter;
   private final ResourceHandler resources;
   private final AppRouter apps;
+  private final LongResults longResults;
+  private final Supplier<Rules> rules;
   private final Clock clock;
 
   ToolAndPromptHandler(
-      CatalogWaiter catalogWaiter, ResourceHandler resources, AppRouter apps, Clock clock) {
+      CatalogWaiter catalogWaiter,
+      ResourceHandler resources,
+      AppRouter apps,
+      LongResults longResults,
+      Supplier<Rules> rules,
+      Clock clock) {
+    this.longResults = longResults;
+    this.rules = rules;
     this.apps = apps;
     this.catalogWaiter = catalogWaiter;
     this.resources = resources;
@@ -40,32 +52,48 @@ final class ToolAndPromptHandler {
 
   /** Calls a tool, or gets a prompt. */
   void forward(InboundRequest inbound, ListKind kind) {
-    Message request = inbound.message();
     route(
         inbound,
         kind,
-        request.params().get("name"),
+        inbound.message().params().get("name"),
         route -> {
           inbound.routed(inbound.context().view().nameOf(route.server()), route.name());
           Json tool =
               kind == ListKind.TOOLS ? route.server().catalog().tool(route.name()) : Json.MISSING;
-          if (lacksTasks(inbound.context(), route.server(), tool)) {
-            inbound.finish(
-                new Outcome.Denied(Task.extensionRequired("This tool runs only as a task.")));
+          Outcome.Denied denial = denial(inbound, route, tool);
+          if (denial != null) {
+            inbound.finish(denial);
             return;
           } else if (Apps.pagesOf(tool).findAny().isPresent()) {
             apps.noteOpened(inbound.context(), route.server());
           }
           inbound.forward(
               route.server(),
-              request.withParam("name", route.name()),
-              outcome ->
-                  inbound.finish(
-                      outcome.editReply(
-                          reply ->
-                              ResourceHandler.exposeLinks(
-                                  inbound.context().view(), route.server(), reply))));
+              inbound.message().withParam("name", route.name()),
+              outcome -> inbound.finish(outcome.editReply(reply -> adapt(inbound, route, reply))));
         });
+  }
+
+  private Outcome.@Nullable Denied denial(InboundRequest inbound, Route route, Json tool) {
+    IndirectCall indirect = inbound.indirect();
+    if (lacksTasks(inbound.context(), route.server(), tool)) {
+      return new Outcome.Denied(Task.extensionRequired("This tool runs only as a task."));
+    } else if (indirect == null || ListAdapter.isDenied(inbound, rules.get(), route, tool)) {
+      return null; // The pipeline denies the latter, and must not show its schema.
+    }
+    Outcome.Denied denial = indirect.denial(route);
+    return denial != null ? denial : indirect.refusalOfArguments(tool);
+  }
+
+  private Message adapt(InboundRequest inbound, Route route, Message reply) {
+    Upstream server = route.server();
+    Message adapted = ResourceHandler.exposeLinks(inbound.context().view(), server, reply);
+    if (LongResults.areCut(server) && inbound.message().is("tools/call")) {
+      adapted = longResults.cut(inbound.context().principal(), server, adapted);
+    }
+    return inbound.indirect() == null
+        ? adapted
+        : IndirectCall.explain(adapted, server.catalog().tool(route.name()));
   }
 
   /** Completes an argument of a prompt or of a resource template. */
@@ -214,7 +242,10 @@ final class ToolAndPromptHandler {
       }
     }
     List<String> names =
-        namesOf(inbound, kind).stream().map(inbound.context().nameLimit()::fit).toList();
+        ListAdapter.adapt(inbound, rules.get(), kind, inbound.context().view().entries(kind))
+            .stream()
+            .map(entry -> entry.get("name").text())
+            .toList();
     String hint =
         names.stream()
             .filter(listed -> listed.endsWith("__" + name))
@@ -227,7 +258,8 @@ final class ToolAndPromptHandler {
       hint +=
           " Its server is pinned, so a new or changed tool is withheld until a person accepts it.";
     }
+    String source = inbound.indirect() == null ? kind.method() : "search_tools";
     inbound.refuse(
-        ErrorCode.INVALID_PARAMS, what + "." + hint + " Use a name from " + kind.method() + ".");
+        ErrorCode.INVALID_PARAMS, what + "." + hint + " Use a name from " + source + ".");
   }
 }

@@ -49,7 +49,7 @@ public final class CallPipeline {
         List.of(
             new ToolFilterInterceptor(),
             new MistakeInterceptor(),
-            new ToolListInterceptor(rules),
+            new ToolListInterceptor(rules, clock),
             new PinInterceptor(),
             new RuleInterceptor(
                 rules, clock), // After all that may deny, so that nobody is asked in vain.

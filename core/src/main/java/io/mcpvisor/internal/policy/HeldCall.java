@@ -64,12 +64,13 @@ public final class HeldCall {
   private final ToolUse use;
   private final CallListener listener;
   private final RuleBook book;
+  private final Clock clock;
   private final DeferredCall call;
   private final ResettableTimer expiry;
   private final ResettableTimer progressTimer;
   private final Instant since;
   private final boolean elicits;
-  private final Duration limit;
+  private volatile Duration limit;
   private long progress;
 
   HeldCall(
@@ -84,6 +85,7 @@ public final class HeldCall {
     this.use = use;
     this.listener = listener;
     this.book = book;
+    this.clock = clock;
     this.call = new DeferredCall(listener);
     this.since = clock.now();
     this.expiry = new ResettableTimer(clock, request.executor(), this::expire);
@@ -92,12 +94,7 @@ public final class HeldCall {
         decision.mayElicit()
             && use.arguments().size() <= MAX_ELICITED_SIZE
             && request.caller().lacks(question()) == null;
-    // A client that hears nothing gives up after about a minute.
-    Duration quiet = request.server().definition().settings().get(Setting.WAIT_TIMEOUT);
-    this.limit =
-        elicits || progressToken().isPresent()
-            ? Collections.max(List.of(quiet, LONGEST_WAIT))
-            : quiet;
+    this.limit = limit(elicits);
   }
 
   /** Ends the wait, and returns false if something else has ended it first. */
@@ -135,7 +132,10 @@ public final class HeldCall {
   }
 
   boolean isRetryOf(HeldCall earlier) {
-    return request.caller().key() == earlier.request.caller().key() && use.equals(earlier.use);
+    return request.caller().key() == earlier.request.caller().key()
+        && request.sender().equals(earlier.request.sender())
+        && request.server().equals(earlier.request.server())
+        && use.equals(earlier.use);
   }
 
   CallHandle start(CallInterceptor.Chain approved) {
@@ -181,6 +181,23 @@ public final class HeldCall {
     call.proceed(approved, request, new LaterProgress());
   }
 
+  /** A client that hears nothing gives up after about a minute. */
+  private Duration limit(boolean isAsking) {
+    Duration quiet = request.server().definition().settings().get(Setting.WAIT_TIMEOUT);
+    return isAsking || progressToken().isPresent()
+        ? Collections.max(List.of(quiet, LONGEST_WAIT))
+        : quiet;
+  }
+
+  private void stopAsking() {
+    if (!answer.isDone()) {
+      limit = limit(false);
+      expiry.scheduleIn(
+          Collections.max(
+              List.of(Duration.ZERO, Duration.between(clock.now(), since.plus(limit)))));
+    }
+  }
+
   private void expire() {
     answer(
         Answer.refusal(
@@ -218,6 +235,8 @@ public final class HeldCall {
               || action.equals("decline")
               || book.approvals() == null) {
             answer(Answer.DENIED);
+          } else {
+            request.executor().execute(this::stopAsking);
           }
         });
     listener.asked(question(), reply);

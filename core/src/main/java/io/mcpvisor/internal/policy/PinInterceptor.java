@@ -5,6 +5,7 @@ import io.mcpvisor.internal.call.CallInterceptor;
 import io.mcpvisor.internal.call.CallListener;
 import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.SendCheck;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
@@ -17,16 +18,18 @@ import org.jspecify.annotations.Nullable;
 final class PinInterceptor implements CallInterceptor {
   @Override
   public CallHandle intercept(CallRequest request, CallListener listener, Chain next) {
+    if (!request.isToolCall()) {
+      return next.proceed(request, listener);
+    }
     // The tool may change, as in a restart, while the call waits.
-    return request.isToolCall()
-        ? CallPipeline.check(() -> denial(request), request, listener, next)
-        : next.proceed(request, listener);
+    SendCheck check = () -> denial(request);
+    return CallPipeline.check(
+        check.needingDefinitionIf(() -> isPinned(request.server())), request, listener, next);
   }
 
   private static Outcome.@Nullable Denied denial(CallRequest request) {
     Upstream server = request.server();
-    return !server.definition().settings().get(Setting.PIN)
-            || server.catalog().tool(request.tool()).isObject()
+    return !isPinned(server) || server.catalog().tool(request.tool()).isObject()
         ? null
         : Outcome.Denied.byPolicy(
             "the server "
@@ -35,5 +38,9 @@ final class PinInterceptor implements CallInterceptor {
                 + Text.quoted(request.tool())
                 + " is not among its accepted tools. A person can see what has changed with: "
                 + Text.command("pins", request.serverName()));
+  }
+
+  static boolean isPinned(Upstream server) {
+    return server.definition().settings().get(Setting.PIN);
   }
 }

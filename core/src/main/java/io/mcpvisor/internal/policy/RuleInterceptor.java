@@ -7,16 +7,15 @@ import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.ForwardingCallListener;
 import io.mcpvisor.internal.call.Outcome;
 import io.mcpvisor.internal.call.Principal;
+import io.mcpvisor.internal.call.SendCheck;
 import io.mcpvisor.internal.call.Stage;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.json.Json;
-import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.rule.Action;
 import io.mcpvisor.internal.rule.Decision;
 import io.mcpvisor.internal.rule.Rule;
 import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.rule.ToolUse;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,17 +26,22 @@ record RuleInterceptor(RuleBook book, Clock clock) implements CallInterceptor {
   @Override
   public CallHandle intercept(CallRequest request, CallListener listener, Chain next) {
     Rules rules = book.current();
-    if (!rules.isEmpty() && isAmbiguous(request.message())) {
+    if (Rules.isAmbiguous(request.message())) {
       listener.ended(
           Outcome.Denied.byPolicy(
-              "two of its keys differ only in case, so the rules cannot tell which the server reads."));
+              "two of its keys differ only in case, so mcpvisor cannot tell which the server reads. Spell them as the protocol does."));
       return CallHandle.ENDED;
     } else if (!request.isToolCall()) {
       return next.proceed(request, listener);
     }
     Decision decision = rules.isEmpty() ? null : rules.decide(useOf(request));
     if (decision == null || decision.action() != Action.ASK) {
-      return CallPipeline.check(() -> denial(request, null, Json.MISSING), request, listener, next);
+      SendCheck check = () -> denial(request, null, Json.MISSING);
+      return CallPipeline.check(
+          check.needingDefinitionIf(() -> book.current().readDefinitionsOf(request.serverName())),
+          request,
+          listener,
+          next);
     }
     ToolUse use = useOf(request);
     Chain approved = (unchanged, inner) -> sendApproved(unchanged, decision, use, inner, next);
@@ -60,8 +64,9 @@ record RuleInterceptor(RuleBook book, Clock clock) implements CallInterceptor {
             super.ended(outcome);
           }
         };
+    SendCheck check = () -> denial(request, decision, use.definition());
     return CallPipeline.check(
-        () -> denial(request, decision, use.definition()), request.withoutReplay(), rounds, next);
+        check.needingDefinitionIf(() -> true), request.withoutReplay(), rounds, next);
   }
 
   /**
@@ -94,14 +99,6 @@ record RuleInterceptor(RuleBook book, Clock clock) implements CallInterceptor {
     }
     return (principal.trusted() ? "the rule " + rule.toJson() : "a rule")
         + " denies it. Do not try to get around that.";
-  }
-
-  private static boolean isAmbiguous(Message request) {
-    return Stream.of("method", "params")
-            .anyMatch(key -> Rules.hasOtherSpelling(request.json(), key))
-        || Stream.of("name", "arguments")
-            .anyMatch(
-                key -> request.is("tools/call") && Rules.hasOtherSpelling(request.params(), key));
   }
 
   private static ToolUse useOf(CallRequest request) {

@@ -13,6 +13,11 @@ public final class Content {
     return Json.object("type", "text").with("text", text);
   }
 
+  /** Returns a tool's result that has one text. */
+  public static Json result(String text, boolean isError) {
+    return Json.object("content", List.of(text(text))).with("isError", isError ? true : null);
+  }
+
   public static Message edit(Message reply, UnaryOperator<Json> edit) {
     return reply.editResult(
         result ->

@@ -4,6 +4,7 @@ import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.settings.Setting;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,26 @@ public interface ServerView {
 
   /** Returns a view in which each server is replaced, for example by a session's own process. */
   ServerView with(UnaryOperator<Upstream> replace);
+
+  /**
+   * Returns null unless this view's clients search for tools, in place of getting them all in a
+   * list.
+   */
+  default @Nullable ToolRanker ranker() {
+    return null;
+  }
+
+  /** Returns whether the clients' list of tools depends on what the servers offer. */
+  default boolean listsServersTools() {
+    return ranker() == null
+        || servers().stream()
+            .anyMatch(server -> server.definition().settings().has(Setting.LISTED_TOOLS));
+  }
+
+  /** Returns the name under which {@link #entries} has a tool. */
+  default String listedName(Route tool) {
+    return tool.name();
+  }
 
   List<Json> entries(ListKind kind);
 

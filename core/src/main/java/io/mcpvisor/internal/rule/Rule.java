@@ -75,6 +75,10 @@ public record Rule(
     return !annotations.isEmpty() || readsArguments();
   }
 
+  boolean covers(String server) {
+    return servers.isEmpty() || NamePatterns.anyMatches(servers, server);
+  }
+
   Match match(ToolUse call) {
     Match match = matchAnyArguments(call);
     return match == Match.NO || !readsArguments()
@@ -86,7 +90,7 @@ public record Rule(
 
   /** Evaluates every condition but that on the arguments. */
   Match matchAnyArguments(ToolUse call) {
-    if (!servers.isEmpty() && !NamePatterns.anyMatches(servers, call.server())) {
+    if (!covers(call.server())) {
       return Match.NO;
     }
     return matchTool(call).and(matchClient(call)).and(matchAnnotations(call.definition()));
@@ -103,7 +107,9 @@ public record Rule(
                 tools.stream().map(Rule::loosely).toList(),
                 loosely(call.server()),
                 loosely(call.tool()));
-    return resembles ? Match.PERHAPS : Match.NO;
+    return resembles || NamePatterns.anyMayNameTool(tools, call.server(), call.tool())
+        ? Match.PERHAPS
+        : Match.NO;
   }
 
   private Match matchClient(ToolUse call) {

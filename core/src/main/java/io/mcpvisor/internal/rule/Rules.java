@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.rule;
 
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.Message;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -22,9 +23,30 @@ public record Rules(List<List<Rule>> lists) {
    * Returns whether an object has a member that a server in Go, which ignores case, would take for
    * this one.
    */
-  public static boolean hasOtherSpelling(Json object, String name) {
-    return object.fields().keySet().stream()
-        .anyMatch(other -> other.equalsIgnoreCase(name) && !other.equals(name));
+  static boolean hasOtherSpelling(Json object, String name) {
+    for (String other : object.fields().keySet()) {
+      if (other.equalsIgnoreCase(name) && !other.equals(name)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Returns whether such a server might read another method or tool from a client's message than
+   * mcpvisor does.
+   */
+  public static boolean isAmbiguous(Message message) {
+    return hasOtherSpelling(message.json(), "method")
+        || hasOtherSpelling(message.json(), "params")
+        || hasOtherSpelling(message.json(), "id")
+        || (message.is("tools/call")
+            && (hasOtherSpelling(message.params(), "name")
+                || hasOtherSpelling(message.params(), "arguments")));
+  }
+
+  public static Rules denyingAll(String problem) {
+    return of(List.of(Rule.unreadable(problem, List.of(), List.of())));
   }
 
   public Rules and(Rules other) {
@@ -39,8 +61,8 @@ public record Rules(List<List<Rule>> lists) {
     return lists.stream().flatMap(List::stream);
   }
 
-  public boolean readDefinitions() {
-    return all().anyMatch(Rule::readsDefinition);
+  public boolean readDefinitionsOf(String server) {
+    return !isEmpty() && all().anyMatch(rule -> rule.readsDefinition() && rule.covers(server));
   }
 
   public Decision decide(ToolUse call) {

@@ -21,6 +21,21 @@ public final class NamePatterns {
                         pattern -> pattern.startsWith(prefix) && matches(pattern, prefix + tool)));
   }
 
+  /**
+   * Returns whether a pattern such as {@code *__delete_*} or {@code github*} seems meant for the
+   * listed name, and matches it.
+   */
+  public static boolean anyMayNameTool(List<String> patterns, String server, String tool) {
+    return patterns.stream()
+        .anyMatch(
+            pattern ->
+                Stream.of("__", "_1mcp_")
+                    .anyMatch(
+                        separator ->
+                            (pattern.contains(separator) || pattern.startsWith(server + "*"))
+                                && matches(pattern, server + separator + tool)));
+  }
+
   /** Matches without backtracking, because the name may come from a client and have any length. */
   private static boolean matches(String pattern, String name) {
     if (pattern.indexOf('*') < 0) {

@@ -111,6 +111,13 @@ public final class SecretMasker {
     return new SecretMasker(found, data);
   }
 
+  /** Returns a masker that knows the secrets of both. */
+  public SecretMasker plus(SecretMasker other) {
+    Set<String> both = new HashSet<>(found);
+    both.addAll(other.found);
+    return new SecretMasker(both, Json.MISSING);
+  }
+
   /** Masks each string in a value, and the whole of each member whose name looks secret. */
   public Json mask(Json value) {
     if (!value.isObject()) {

@@ -109,6 +109,9 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<List<String>> ENV_FILTER =
       new Setting<>("envFilter", Type.NAMES, List.of());
   public static final Setting<Boolean> DISABLED = flag("disabled", false);
+  public static final Setting<List<String>> LISTED_TOOLS =
+      new Setting<>("listedTools", Type.NAMES, List.of());
+  public static final Setting<Integer> MAX_RESULT_SIZE = size("maxResultSize", LARGEST_SIZE);
   public static final Setting<Boolean> PIN = flag("pin", false);
   public static final Setting<Boolean> OPTIONAL = flag("optional", false);
   public static final Setting<Boolean> KEEP_CHILDREN = flag("keepChildren", false);
@@ -124,6 +127,8 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Boolean> ONE_MCP_NAMES = flag("oneMcpNames", false);
   public static final Setting<Boolean> BUILT_IN_TOOLS = flag("builtInTools", false);
 
+  public static final Setting<Optional<String>> SEARCH_MODEL =
+      new Setting<>("searchModel", Type.PATH, Optional.empty());
   public static final Setting<Boolean> REQUIRE_AUTH = flag("requireAuth", false);
   public static final Setting<List<String>> ALLOWED_HOSTS =
       new Setting<>("allowedHosts", Type.NAMES, List.of());
@@ -179,6 +184,8 @@ public record Setting<T>(String name, Type type, T fallback) {
           TAGS,
           ENABLED_TOOLS,
           DISABLED_TOOLS,
+          LISTED_TOOLS,
+          MAX_RESULT_SIZE,
           PIN,
           DESCRIPTIONS,
           INSTRUCTIONS,
@@ -205,6 +212,7 @@ public record Setting<T>(String name, Type type, T fallback) {
           MAX_LOG_SIZE,
           ONE_MCP_NAMES,
           BUILT_IN_TOOLS,
+          SEARCH_MODEL,
           REQUIRE_AUTH,
           ALLOWED_HOSTS,
           ALLOWED_ORIGINS,

@@ -230,9 +230,51 @@ class ApprovalTest extends SupervisorTestBase {
   }
 
   @Test
-  void aKeyThatOnlyALenientServerWouldReadIsRefused() {
+  void aCallWhoseQuestionIsDismissedExpiresAtWaitTimeout() {
+    startAsking(true);
+    RecordingResponder client = callRead("{}");
+    sessions.get(0).answer(Message.result(client.sent.get(0).id(), json("{'action':'cancel'}")));
+    pass(45 * SECOND);
+    assertThat(client.onlyReply().toString()).contains("nobody has done so in 45 s");
+  }
+
+  @Test
+  void anApprovalDoesNotReachAProcessThatHasNotListedItsTools() {
+    startAsking(false);
+    RecordingResponder client = callRead("{}");
+    server.methods.put("tools/list", request -> null);
+    server.current().die();
+    pass(6 * SECOND);
+    answer(HeldCall.Answer.ONCE);
+    assertThat(server.received("tools/call")).isEmpty();
+    assertThat(client.onlyReply().toString()).contains("has not listed its tools", "not-sent");
+  }
+
+  @Test
+  void theSameCallFromAnotherFolderIsNoRetry() {
+    startAsking(false);
+    for (String folder : List.of("/a", "/b")) {
+      dispatcher.request(
+          RequestContext.of(
+              sessions.get(0), new SingleServerView("alpha", () -> supervisor), folder, false),
+          Message.of("tools/call", json("{'name':'read'}")).withId(Json.of(folder)),
+          new RecordingResponder());
+    }
+    pass(20);
+    assertThat(approvals.all()).hasSize(2);
+  }
+
+  @Test
+  void aKeyThatOnlyALenientServerWouldReadIsRefused() throws Exception {
     start();
-    startGateway(List.of(rule("write", Action.DENY, false)));
+    startGateway(List.of());
+    dispatcher.receive(
+        RequestContext.of(
+            sessions.get(0), new SingleServerView("alpha", () -> supervisor), null, false),
+        Message.of(
+            json("{'jsonrpc':'2.0','method':'notifications/x','Method':'tools/call','ID':1}")));
+    pass(20);
+    assertThat(server.received("notifications/x")).isEmpty();
     assertThat(callRead("{'Name':'write'}").onlyReply().toString()).contains("differ only in case");
   }
 

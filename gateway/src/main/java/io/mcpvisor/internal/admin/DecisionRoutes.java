@@ -11,6 +11,7 @@ import io.mcpvisor.internal.policy.HeldCall;
 import io.mcpvisor.internal.storage.DiskExecutor;
 import io.mcpvisor.internal.text.Text;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -61,14 +62,16 @@ public record DecisionRoutes(
 
   private void listHeld(Exchange exchange) {
     String wanted = exchange.query("id");
-    exchange.respond(
-        200,
-        Json.object(
-            "approvals",
-            approvals.all().entrySet().stream()
-                .filter(held -> wanted == null || wanted.equals(held.getKey()))
-                .map(held -> held.getValue().toJson().with("id", held.getKey()))
-                .toList()));
+    Map<String, HeldCall> held = approvals.all();
+    // Escaping megabytes of arguments would hold up the event loop.
+    disk.submit(
+        () ->
+            held.entrySet().stream()
+                .filter(call -> wanted == null || wanted.equals(call.getKey()))
+                .map(call -> call.getValue().toJson().with("id", call.getKey()))
+                .toList(),
+        calls -> exchange.respond(200, Json.object("approvals", calls)),
+        reason -> exchange.refuse(500, "Cannot list the held calls: " + reason + "."));
   }
 
   private void answer(Exchange exchange, Grant grant, HeldCall.Answer answer) {

@@ -14,6 +14,7 @@ import io.mcpvisor.internal.routing.ResourceCandidates;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.routing.ToolNamer;
+import io.mcpvisor.internal.routing.ToolRanker;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,6 +34,7 @@ public final class MergedServerView implements ServerView {
   private final Supplier<List<Upstream>> source;
   private final boolean oneMcpNames;
   private final Predicate<String> dependsOnTags;
+  private final @Nullable ToolRanker ranker;
   private final ResourceRouter resources = new ResourceRouter();
   private final Map<Upstream, ToolNamer> namers = new LinkedHashMap<>();
   private final Map<ListKind, RoutingTable> tables = new EnumMap<>(ListKind.class);
@@ -41,14 +43,18 @@ public final class MergedServerView implements ServerView {
 
   /** Creates a view of the servers that {@code source} supplies, which include disabled ones. */
   public MergedServerView(
-      Supplier<List<Upstream>> source, boolean oneMcpNames, Predicate<String> dependsOnTags) {
+      Supplier<List<Upstream>> source,
+      boolean oneMcpNames,
+      Predicate<String> dependsOnTags,
+      @Nullable ToolRanker ranker) {
+    this.ranker = ranker;
     this.source = source;
     this.oneMcpNames = oneMcpNames;
     this.dependsOnTags = dependsOnTags;
   }
 
   public MergedServerView(Supplier<List<Upstream>> source, boolean oneMcpNames) {
-    this(source, oneMcpNames, server -> false);
+    this(source, oneMcpNames, server -> false, null);
   }
 
   @Override
@@ -75,6 +81,31 @@ public final class MergedServerView implements ServerView {
   @Override
   public boolean dependsOnTags(String server) {
     return dependsOnTags.test(server);
+  }
+
+  @Override
+  public @Nullable ToolRanker ranker() {
+    return ranker;
+  }
+
+  @Override
+  public String listedName(Route tool) {
+    String server = tool.server().name();
+    ToolNamer namer =
+        namers.entrySet().stream()
+            .filter(each -> each.getKey().name().equals(server))
+            .map(Map.Entry::getValue)
+            .findAny()
+            .orElseGet(() -> new ToolNamer(server, List.of()));
+    Predicate<String> isOthers =
+        name -> {
+          Route route = route(ListKind.TOOLS, name);
+          return route != null
+              && !(route.server().name().equals(server) && route.name().equals(tool.name()));
+        };
+    return oneMcpNames && !isOthers.test(namer.in1mcp(tool.name()))
+        ? namer.in1mcp(tool.name())
+        : namer.exposed(tool.name(), isOthers);
   }
 
   @Override

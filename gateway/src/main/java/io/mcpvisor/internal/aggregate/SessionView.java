@@ -7,6 +7,7 @@ import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.routing.ResourceCandidates;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
+import io.mcpvisor.internal.routing.ToolRanker;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,16 @@ final class SessionView implements ServerView {
   @Override
   public boolean dependsOnTags(String server) {
     return shared.dependsOnTags(server);
+  }
+
+  @Override
+  public @Nullable ToolRanker ranker() {
+    return shared.ranker();
+  }
+
+  @Override
+  public String listedName(Route tool) {
+    return shared.listedName(tool);
   }
 
   @Override

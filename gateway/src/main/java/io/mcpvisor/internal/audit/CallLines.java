@@ -27,6 +27,7 @@ final class CallLines {
   private static final int MAX_NAME_LENGTH = 200;
   private static final int MAX_ERROR_LENGTH = 500;
   private static final int MAX_CONTENT_SIZE = 8 << 10;
+  private static final int MAX_INSPECTED_MEMBERS = 32;
 
   private static final Map<CallRecord.Ending, String> OUTCOMES =
       Stream.of(CallRecord.Ending.values())
@@ -108,13 +109,30 @@ final class CallLines {
       // An error may repeat a password from the arguments, or name one itself.
       String start = Text.shorten(error, 4 * MAX_ERROR_LENGTH);
       SecretMasker masker =
-          secrets.get().plus(Json.object("a", arguments).with("r", result).with("e", start));
+          secrets
+              .get()
+              .plus(
+                  Json.object("a", smallParts(call.arguments()))
+                      .with("r", result)
+                      .with("e", start));
       line.append(
               error.isEmpty() ? "" : ",\"error\":" + Json.of(masker.clean(start, MAX_ERROR_LENGTH)))
           .append(keepsArguments ? ",\"arguments\":" + masker.mask(arguments) : "")
           .append(result.isMissing() ? "" : ",\"result\":" + masker.mask(result));
     }
     return line.append(END).toString();
+  }
+
+  /** Large arguments are mostly one large member, beside which a password may stand. */
+  private static Json smallParts(Json arguments) {
+    if (arguments.size() <= MAX_CONTENT_SIZE) {
+      return arguments;
+    }
+    return Json.of(
+        arguments.fields().entrySet().stream()
+            .limit(MAX_INSPECTED_MEMBERS)
+            .map(member -> Json.object(member.getKey(), ifSmall(member.getValue())))
+            .toList());
   }
 
   private static Json ifSmall(Json content) {

@@ -20,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Writes one line for each tool call that has ended, and knows those that are open. Thread-safe.
@@ -28,6 +29,13 @@ public final class CallLog implements AutoCloseable {
   /** A call that has been routed. Its slot may be used again once its line has been written. */
   private static final class Opened {
     final String head;
+
+    /**
+     * The server's secrets when the call began. Its entry may change, or be removed, before the
+     * call ends.
+     */
+    final Supplier<SecretMasker> secrets;
+
     int slot = OpenCallFile.NO_SLOT;
     int headLength;
     boolean held;
@@ -35,8 +43,9 @@ public final class CallLog implements AutoCloseable {
     /** The line's number in the queue. */
     long number;
 
-    Opened(String head) {
+    Opened(String head, Supplier<SecretMasker> secrets) {
       this.head = head;
+      this.secrets = secrets;
     }
   }
 
@@ -81,22 +90,25 @@ public final class CallLog implements AutoCloseable {
   }
 
   /**
-   * Returns a recorder. {@code secrets} gives the masker for a server's name, on the call's
-   * executor.
+   * Returns a recorder. {@code secrets} gives the masker for the server that now has a name, on the
+   * call's executor.
    */
-  public CallRecorder recorder(Function<String, SecretMasker> secrets) {
+  public CallRecorder recorder(Function<String, Supplier<SecretMasker>> secrets) {
     return new CallRecorder() {
       @Override
       public void opened(CallRecord call) {
         if (isWanted(call)) {
-          noteOpen(call);
+          noteOpen(call, secrets.apply(call.server()));
         }
       }
 
       @Override
       public void ended(CallRecord call) {
         if (isWanted(call)) {
-          write(call, lines.rest(call, () -> secrets.apply(call.server())));
+          write(
+              call,
+              lines.rest(
+                  call, () -> secrets.apply(call.server()).get().plus(secretsAtStart(call).get())));
         }
       }
     };
@@ -141,10 +153,15 @@ public final class CallLog implements AutoCloseable {
         || settings.get(Setting.REQUIRE_AUTH);
   }
 
-  private synchronized void noteOpen(CallRecord call) {
+  private synchronized Supplier<SecretMasker> secretsAtStart(CallRecord call) {
+    Opened opened = open.get(call);
+    return opened == null ? () -> SecretMasker.NONE : opened.secrets;
+  }
+
+  private synchronized void noteOpen(CallRecord call, Supplier<SecretMasker> secrets) {
     Opened opened = open.get(call);
     if (opened == null) {
-      opened = new Opened(lines.head(call));
+      opened = new Opened(lines.head(call), secrets);
       open.put(call, opened);
       takeSlot(opened);
     }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -133,9 +134,18 @@ public final class ChangeNotifier {
     Function<ServerView, Boolean> isAffected =
         view ->
             changes.views.contains(view) || !Collections.disjoint(changes.servers, view.servers());
-    dispatcher.announce(view -> byView.computeIfAbsent(view, isAffected), kind);
+    // A needless notice would make a client that searches read its list again, and perhaps lose its
+    // prompt cache.
+    Predicate<@Nullable ServerView> mayDiffer =
+        view -> kind != ListKind.TOOLS || view == null || view.listsServersTools();
+    dispatcher.announce(
+        view ->
+            (mayDiffer.test(view) || changes.views.contains(view))
+                && byView.computeIfAbsent(view, isAffected),
+        kind);
     sessions.all().stream()
         .filter(instances.servedByAny(changes.servers).or(changes.sessions::contains))
+        .filter(session -> mayDiffer.test(session.view()) || changes.sessions.contains(session))
         .forEach(session -> session.announce(kind.changeNotification()));
   }
 }

@@ -16,6 +16,7 @@ import io.mcpvisor.internal.registry.ServerRegistry;
 import io.mcpvisor.internal.registry.WorkspaceResolver;
 import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.ServerView;
+import io.mcpvisor.internal.routing.ToolRanker;
 import io.mcpvisor.internal.session.SessionStore;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -37,6 +38,7 @@ public final class McpEndpoint implements RouteHandler {
       ServerRegistry servers,
       SessionStore sessions,
       CallPipeline pipeline,
+      ToolRanker ranker,
       Settings limits,
       MemoryBudgets memory,
       EventLoop loop,
@@ -54,7 +56,7 @@ public final class McpEndpoint implements RouteHandler {
             loop);
     CatalogWaiter catalogWaiter = new CatalogWaiter(loop, loop);
     this.sessions = sessions;
-    this.views = new ViewResolver(servers, limits.get(Setting.ONE_MCP_NAMES));
+    this.views = new ViewResolver(servers, limits.get(Setting.ONE_MCP_NAMES), ranker);
     this.dispatcher =
         new Dispatcher(
             loop,

@@ -12,6 +12,7 @@ import io.mcpvisor.internal.registry.ServerRegistry;
 import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.routing.SingleServerView;
+import io.mcpvisor.internal.routing.ToolRanker;
 import io.mcpvisor.internal.text.DidYouMean;
 import io.mcpvisor.internal.text.Text;
 import java.util.ArrayList;
@@ -28,17 +29,19 @@ public final class ViewResolver {
   /** Past this number the cached views are dropped. Building them again costs only time. */
   private static final int MAX_CACHED = 256;
 
-  private record ViewKey(List<String> selectors, Grant grant) {}
+  private record ViewKey(List<String> selectors, Grant grant, boolean searches) {}
 
   private final ServerRegistry registry;
   private final boolean oneMcpNames;
+  private final ToolRanker ranker;
   private final Map<ViewKey, ServerView> cache = new HashMap<>();
   private Map<String, TagFilter> presets = Map.of();
 
   /** Increases with each config, so that a view knows when to select its servers again. */
   private int generation;
 
-  ViewResolver(ServerRegistry registry, boolean oneMcpNames) {
+  ViewResolver(ServerRegistry registry, boolean oneMcpNames, ToolRanker ranker) {
+    this.ranker = ranker;
     this.registry = registry;
     this.oneMcpNames = oneMcpNames;
   }
@@ -58,13 +61,17 @@ public final class ViewResolver {
     try {
       nameLimitOf(exchange); // This throws if the limit is invalid.
       int name = path.indexOf(ONE_SERVER);
-      if (name >= 0) {
+      String mode = exchange.query("mode");
+      if (mode != null && (!mode.equals("search") || name >= 0)) {
+        throw new IllegalArgumentException(
+            "The only mode is search, as in /mcp?mode=search. To search one server, add &filter=name:NAME to that.");
+      } else if (name >= 0) {
         return single(
             path.substring(name + ONE_SERVER.length()), filter(selectors), exchange, grant);
       } else if (cache.size() >= MAX_CACHED) {
         cache.clear();
       }
-      return cache.computeIfAbsent(new ViewKey(selectors, grant), this::merged);
+      return cache.computeIfAbsent(new ViewKey(selectors, grant, mode != null), this::merged);
     } catch (IllegalArgumentException e) {
       exchange.refuse(400, String.valueOf(e.getMessage()));
       return null;
@@ -125,7 +132,10 @@ public final class ViewResolver {
   private ServerView merged(ViewKey key) {
     boolean isFiltered = !filter(key.selectors).equals(TagFilter.ALL); // Throws if it is invalid.
     return new MergedServerView(
-        new Selection(key), oneMcpNames, server -> isFiltered || key.grant.dependsOnTags(server));
+        new Selection(key),
+        oneMcpNames,
+        server -> isFiltered || key.grant.dependsOnTags(server),
+        key.searches ? ranker : null);
   }
 
   private boolean isValid(List<String> selectors) {

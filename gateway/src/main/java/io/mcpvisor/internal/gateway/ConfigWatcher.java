@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Reads the config again when one of its files changes. It polls a few times a second, because file
@@ -30,11 +31,20 @@ public final class ConfigWatcher implements AutoCloseable {
   /** An unreadable config is read again this often, because the cause may be a passing shortage. */
   private static final int POLLS_PER_RETRY = 10;
 
+  private final List<Path> others;
   private volatile boolean closed;
 
-  /** Starts watching. Both listeners run on the watcher's own thread, so they may block. */
+  /**
+   * Starts watching. A change of one of the {@code others} counts as one of the config. Both
+   * listeners run on the watcher's own thread, so they may block.
+   */
   public ConfigWatcher(
-      Config first, Source source, Consumer<Config> onConfig, Consumer<String> onProblem) {
+      Config first,
+      List<Path> others,
+      Source source,
+      Consumer<Config> onConfig,
+      Consumer<String> onProblem) {
+    this.others = others;
     DaemonThreads.start(
         "config watch",
         DaemonThreads.vital(() -> watch(first.sources(), source, onConfig, onProblem)));
@@ -77,9 +87,9 @@ public final class ConfigWatcher implements AutoCloseable {
     }
   }
 
-  private static List<Object> stamps(List<Path> files) {
+  private List<Object> stamps(List<Path> files) {
     List<Object> stamps = new ArrayList<>();
-    for (Path file : files) {
+    for (Path file : Stream.concat(files.stream(), others.stream()).toList()) {
       try {
         stamps.add(file.toFile().exists() ? FileStamp.of(file) : file);
       } catch (IOException e) {

@@ -9,6 +9,7 @@ import io.mcpvisor.internal.admin.GatewayRoutes;
 import io.mcpvisor.internal.admin.HealthRoutes;
 import io.mcpvisor.internal.admin.LoginRoutes;
 import io.mcpvisor.internal.admin.ServerQuery;
+import io.mcpvisor.internal.admin.SizeRoutes;
 import io.mcpvisor.internal.admin.SwitchRoutes;
 import io.mcpvisor.internal.attach.AttachListener;
 import io.mcpvisor.internal.attach.AttachedServers;
@@ -42,6 +43,10 @@ import io.mcpvisor.internal.protocol.BuildInfo;
 import io.mcpvisor.internal.registry.ConfiguredServer;
 import io.mcpvisor.internal.registry.ServerDirectory;
 import io.mcpvisor.internal.registry.ServerRegistry;
+import io.mcpvisor.internal.rule.Rules;
+import io.mcpvisor.internal.search.Embedder;
+import io.mcpvisor.internal.search.ModelProcess;
+import io.mcpvisor.internal.search.ToolSearch;
 import io.mcpvisor.internal.session.ClosedSessions;
 import io.mcpvisor.internal.session.SessionIdSigner;
 import io.mcpvisor.internal.session.SessionStore;
@@ -176,9 +181,21 @@ public final class Gateway implements AutoCloseable {
     metrics = new Metrics(servers, () -> configProblem != null);
     tokens = new TokenRegistry(new TokenFile(home.tokens()), homeDisk, sessions, loop, log::warn);
     BindSafetyCheck.warnOfExposure(instanceLock.forClients(), settings, tokens, log);
+    Embedder model =
+        settings
+            .get(Setting.SEARCH_MODEL)
+            .map(jar -> new ModelProcess(pool, Path.of(jar), home.models(), log))
+            .orElse(null);
     mcp =
         new McpEndpoint(
-            servers, sessions, newPipeline(settings), settings, pool.memory(), loop, log::warn);
+            servers,
+            sessions,
+            newPipeline(settings),
+            new ToolSearch(model),
+            settings,
+            pool.memory(),
+            loop,
+            log::warn);
     OwnerKey key = OwnerKey.loadOrCreate(home.ownerKey(), log::warn);
     homeKeeper.keep(home.ownerKey().path(), () -> key.save(home.ownerKey()));
     RequestRouter router =
@@ -191,13 +208,20 @@ public final class Gateway implements AutoCloseable {
     loop.execute(this::entriesChanged);
     http = instanceLock.sockets().stream().map(socket -> serveHttp(socket, router)).toList();
     catalogs.prune(config.servers());
+    pins.prune();
     configWatcher =
         new ConfigWatcher(
             config,
+            List.of(overseer.defaultRules.file()),
             options.source(),
             changed -> {
               ServerRegistry.Update update = prepare(changed);
-              loop.execute(() -> apply(changed, update));
+              Rules attachedRules = overseer.readAttachedRules(changed);
+              loop.execute(
+                  () -> {
+                    overseer.changeRules(changed.rules(), attachedRules);
+                    apply(changed, update);
+                  });
             },
             problem -> loop.execute(() -> reportConfigProblem(problem)));
     homeKeeper.start(() -> stopRequested.complete(null));
@@ -306,6 +330,7 @@ public final class Gateway implements AutoCloseable {
                 new GatewayRoutes(query, incidents, admin, new Control(), actions, logDisk, loop)
                     .routes(),
                 new CallRoutes(overseer.calls, home.audit(), logDisk).routes(),
+                new SizeRoutes(query, home.audit(), logDisk).routes(),
                 new DecisionRoutes(
                         overseer.approvals,
                         pins,
@@ -375,7 +400,6 @@ public final class Gateway implements AutoCloseable {
     log.say("Following a change of " + changed.file() + ".");
     Set<String> known = Set.copyOf(config.warnings());
     changed.warnings().stream().filter(warning -> !known.contains(warning)).forEach(log::warn);
-    overseer.changeRules(changed.rules());
     configProblem = changed.problem();
     if (configProblem != null) {
       log.warn("The gateway's own settings and presets stay as they were: " + configProblem);

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.gateway;
 import io.mcpvisor.internal.audit.CallLog;
 import io.mcpvisor.internal.call.CallInterceptor;
 import io.mcpvisor.internal.call.Principal;
+import io.mcpvisor.internal.config.read.Config;
 import io.mcpvisor.internal.http.EventLoop;
 import io.mcpvisor.internal.metrics.Metrics;
 import io.mcpvisor.internal.policy.Approvals;
@@ -39,7 +40,9 @@ final class Overseer implements AutoCloseable {
   final CallLog calls;
   final Approvals approvals;
   final RuleBook rules;
-
+  final DefaultRules defaultRules;
+  private final RuleBook attachedRules;
+  private final boolean attachOnly;
   private final Pool pool;
   private final Map<String, String> environment;
   private final @Nullable Telemetry telemetry;
@@ -63,10 +66,14 @@ final class Overseer implements AutoCloseable {
     this.calls = new CallLog(options.home(), options.config().gateway(), log, pool.clock());
     this.approvals = new Approvals(pool.memory().store(), loop, loop, onHeld);
     this.rules = new RuleBook(approvals);
+    this.attachedRules = new RuleBook(approvals);
+    this.attachOnly = options.attachOnly();
+    this.defaultRules = new DefaultRules(DefaultRules.fileOf(options.home(), environment));
     this.telemetry = wantsTelemetry(environment) ? startTelemetry(log) : null;
     this.receiving = telemetry == null ? CallInterceptor.NONE : telemetry.receiving();
     this.sending = telemetry == null ? CallInterceptor.NONE : telemetry.sending();
     rules.change(options.config().rules());
+    attachedRules.change(readAttachedRules(options.config()));
   }
 
   Oversight ofConfigured(
@@ -75,10 +82,12 @@ final class Overseer implements AutoCloseable {
         calls.recorder(
             name -> {
               ConfiguredServer server = servers.get(name);
-              return server == null
-                  ? SecretMasker.NONE
-                  : maskers.computeIfAbsent(
-                      server.definition(), own -> new SecretMasker(own, environment));
+              if (server == null) {
+                return () -> SecretMasker.NONE;
+              }
+              ServerDefinition definition = server.definition();
+              return () ->
+                  maskers.computeIfAbsent(definition, own -> new SecretMasker(own, environment));
             });
     return new Oversight(rateLimits, List.of(metrics::count, record), rules, receiving, sending);
   }
@@ -88,12 +97,23 @@ final class Overseer implements AutoCloseable {
     CallRecorder record =
         calls.recorder(
             name ->
-                own.computeIfAbsent(server.name(), unused -> new SecretMasker(server, inherited)));
-    return new Oversight(principal -> 0, List.of(record), rules, receiving, sending);
+                () ->
+                    own.computeIfAbsent(
+                        server.name(), unused -> new SecretMasker(server, inherited)));
+    return new Oversight(principal -> 0, List.of(record), attachedRules, receiving, sending);
   }
 
-  void changeRules(Rules next) {
-    if (rules.change(next)) {
+  /**
+   * Blocks. The config of a gateway that {@code attach} has started has the default rules already.
+   */
+  Rules readAttachedRules(Config served) {
+    boolean isDefault = served.file().toAbsolutePath().equals(defaultRules.file().toAbsolutePath());
+    return attachOnly || isDefault ? served.rules() : served.rules().and(defaultRules.read());
+  }
+
+  void changeRules(Rules next, Rules nextAttached) {
+    boolean attachedDiffer = attachedRules.change(nextAttached);
+    if (rules.change(next) || attachedDiffer) {
       pool.relist(server -> true);
     }
   }

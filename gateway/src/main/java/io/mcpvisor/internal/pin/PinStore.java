@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.pin;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Endpoint;
@@ -9,10 +11,13 @@ import io.mcpvisor.internal.storage.AsyncFileWriter;
 import io.mcpvisor.internal.storage.Home;
 import io.mcpvisor.internal.storage.StoredFile;
 import io.mcpvisor.internal.text.Text;
+import java.io.File;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The pins of all servers, with one file for each in the home. Thread-safe. */
@@ -30,10 +36,16 @@ public final class PinStore implements Pins.Source {
   private static final Json NOTHING_ACCEPTED =
       Json.object("tools", Json.EMPTY_OBJECT).with("instructions", "");
 
+  private static final Duration KEPT_FOR = Duration.ofDays(30);
+
   private final Home home;
   private final Consumer<String> warnings;
   private final ServerPins.Listener listener;
   private final Map<StoredFile, ServerPins> loaded = new ConcurrentHashMap<>();
+
+  /** The pins that may expire are held only while a supervisor uses them. */
+  private final Map<StoredFile, WeakReference<ServerPins>> inUse = new ConcurrentHashMap<>();
+
   private final AtomicLong version = new AtomicLong();
 
   /** {@code events} gets each change, and must not block. */
@@ -95,7 +107,41 @@ public final class PinStore implements Pins.Source {
                     command.args(),
                     server.settings().get(Setting.PIN)))
             : Json.of(server.name());
-    return loaded.computeIfAbsent(home.pins(key.toString()), file -> load(server.name(), file));
+    StoredFile file = home.pins(key.toString());
+    return attached && key.isArray() && !server.settings().get(Setting.PIN)
+        ? loadExpiring(server.name(), file)
+        : loaded.computeIfAbsent(file, unused -> load(server.name(), file, false));
+  }
+
+  /** Deletes the files of unpinned entries that have not been attached for 30 days. Blocks. */
+  public void prune() {
+    long oldest = System.currentTimeMillis() - KEPT_FOR.toMillis();
+    for (File file : requireNonNullElse(home.pins().toFile().listFiles(), new File[0])) {
+      try {
+        if (file.lastModified() < oldest
+            && new StoredFile(file.toPath()).read().get("mayExpire").isTrue()) {
+          Files.delete(file.toPath());
+        }
+      } catch (IOException e) {
+        // A file that cannot be read may guard a server, which reports it when it starts.
+      }
+    }
+  }
+
+  /**
+   * Accepts what {@code pins accept} has accepted in the files, and returns whether there was any.
+   * Blocks.
+   */
+  public boolean followFiles() {
+    boolean accepted = false;
+    for (ServerPins pins : loaded.values()) {
+      try {
+        accepted |= pins.follow(pins.file.read());
+      } catch (IOException e) {
+        warnings.accept("Cannot read " + pins.file.path() + ": " + Text.reason(e) + ".");
+      }
+    }
+    return accepted;
   }
 
   /**
@@ -111,7 +157,9 @@ public final class PinStore implements Pins.Source {
 
   /** Describes what is pending, and the last change of each other server, newest first. */
   public List<Json> describe() {
-    return loaded.values().stream()
+    return Stream.concat(
+            loaded.values().stream(),
+            inUse.values().stream().flatMap(pins -> Stream.ofNullable(pins.get())))
         .map(ServerPins::describe)
         .filter(Json::isPresent)
         .sorted(Comparator.comparing((Json pins) -> pins.get("at").text()).reversed())
@@ -139,13 +187,25 @@ public final class PinStore implements Pins.Source {
         .toList();
   }
 
-  private ServerPins load(String name, StoredFile file) {
+  private synchronized ServerPins loadExpiring(String name, StoredFile file) {
+    inUse.values().removeIf(pins -> pins.refersTo(null));
+    WeakReference<ServerPins> known = inUse.get(file);
+    ServerPins pins = known == null ? null : known.get();
+    if (pins == null) {
+      pins = load(name, file, true);
+      inUse.put(file, new WeakReference<>(pins));
+    }
+    boolean unused = file.path().toFile().setLastModified(System.currentTimeMillis());
+    return pins;
+  }
+
+  private ServerPins load(String name, StoredFile file, boolean mayExpire) {
     try {
       Json saved = file.read();
       if (!saved.isMissing() && !saved.get("server").isString()) {
         throw new IOException("its content is not what was written");
       }
-      return new ServerPins(name, file, saved, listener);
+      return new ServerPins(name, file, mayExpire, saved, listener);
     } catch (IOException e) {
       warnings.accept(
           "Cannot read the pins of "
@@ -155,14 +215,14 @@ public final class PinStore implements Pins.Source {
               + ": "
               + Text.reason(e)
               + ". Each of its tools counts as new.");
-      return new ServerPins(name, file, NOTHING_ACCEPTED, listener);
+      return new ServerPins(name, file, mayExpire, NOTHING_ACCEPTED, listener);
     }
   }
 
   private @Nullable ServerPins loadIfPending(StoredFile file) {
     try {
       Json saved = file.read();
-      ServerPins pins = new ServerPins(saved.get("server").text(), file, saved, listener);
+      ServerPins pins = new ServerPins(saved.get("server").text(), file, false, saved, listener);
       return pins.hasPending() ? pins : null;
     } catch (IOException e) {
       return null; // Its server reports that when it starts.

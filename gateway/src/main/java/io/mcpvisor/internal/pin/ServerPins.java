@@ -35,9 +35,24 @@ final class ServerPins implements Pins {
     void save(ServerPins pins);
   }
 
+  private record Withheld(Map<String, Json> tools, @Nullable String instructions) {}
+
   final String name;
   final StoredFile file;
   private final Listener listener;
+
+  /**
+   * Sessions may have processes of different versions, and an old one must not undo what a new one
+   * has made pending.
+   */
+  @GuardedBy("this")
+  private final Map<Object, Withheld> withheld = new LinkedHashMap<>();
+
+  /**
+   * Whether the pins have never guarded anything, and belong to a command line that may not come
+   * again.
+   */
+  final boolean mayExpire;
 
   /** Null until the server has listed a tool. */
   @GuardedBy("this")
@@ -66,7 +81,8 @@ final class ServerPins implements Pins {
   private Json lastEvent;
 
   /** {@code saved} is what {@link #toJson} has returned, or missing. */
-  ServerPins(String name, StoredFile file, Json saved, Listener listener) {
+  ServerPins(String name, StoredFile file, boolean mayExpire, Json saved, Listener listener) {
+    this.mayExpire = mayExpire;
     this.name = name;
     this.file = file;
     this.listener = listener;
@@ -80,7 +96,7 @@ final class ServerPins implements Pins {
   }
 
   @Override
-  public synchronized void observe(ServerDefinition server, Catalog offered) {
+  public synchronized void observe(Object process, ServerDefinition server, Catalog offered) {
     boolean wasUnseen = noteFirstSight(offered);
     List<PinChange> known = pending();
     Map<String, Json> now = offered.entries(ListKind.TOOLS);
@@ -88,12 +104,16 @@ final class ServerPins implements Pins {
     differing.entrySet().removeIf(tool -> isAccepted(tool.getKey(), tool.getValue()));
     HandshakeResult handshake = offered.handshakeResult();
     String said = handshake == null ? "" : handshake.instructions();
-    pendingTools = differing;
-    pendingInstructions =
-        PinDiff.ofInstructions(requireNonNullElse(instructions, said), said).isEmpty()
-            ? null
-            : said;
-
+    boolean saysSame =
+        PinDiff.ofInstructions(requireNonNullElse(instructions, said), said).isEmpty();
+    withheld.remove(process);
+    withheld.put(process, new Withheld(differing, saysSame ? null : said));
+    pendingTools = new LinkedHashMap<>();
+    pendingInstructions = null;
+    for (Withheld each : withheld.values()) {
+      pendingTools.putAll(each.tools);
+      pendingInstructions = each.instructions != null ? each.instructions : pendingInstructions;
+    }
     List<PinChange> pending = pending();
     List<PinChange> news = new ArrayList<>(pending);
     news.removeAll(new HashSet<>(known));
@@ -126,8 +146,13 @@ final class ServerPins implements Pins {
   }
 
   @Override
+  public synchronized void forget(Object process) {
+    withheld.remove(process);
+  }
+
+  @Override
   public synchronized Catalog review(ServerDefinition server, Catalog offered) {
-    if (noteFirstSight(offered) || (!isPinned(server) && acceptPending())) {
+    if (noteFirstSight(offered)) {
       listener.save(this);
     }
     HandshakeResult handshake = offered.handshakeResult();
@@ -181,6 +206,18 @@ final class ServerPins implements Pins {
     return pending;
   }
 
+  /**
+   * Accepts what is pending if another process has saved all of it as accepted, and returns whether
+   * it has.
+   */
+  synchronized boolean follow(Json saved) {
+    return pendingTools.entrySet().stream()
+            .allMatch(tool -> tool.getValue().equals(saved.get("tools").get(tool.getKey())))
+        && (pendingInstructions == null
+            || pendingInstructions.equals(saved.get("instructions").text()))
+        && acceptPending();
+  }
+
   Json toJson() {
     Map<String, Json> accepted;
     Json rest;
@@ -193,6 +230,7 @@ final class ServerPins implements Pins {
               .with("pendingInstructions", pendingInstructions)
               .with("listed", listed)
               .with("listedFor", listedFor)
+              .with("mayExpire", mayExpire ? true : null)
               .with("lastEvent", lastEvent);
     }
     return rest.with("tools", accepted);
@@ -261,6 +299,7 @@ final class ServerPins implements Pins {
       }
     }
     instructions = pendingInstructions != null ? pendingInstructions : instructions;
+    withheld.clear();
     pendingTools = Map.of();
     pendingInstructions = null;
     return true;

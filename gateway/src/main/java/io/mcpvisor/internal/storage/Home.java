@@ -57,6 +57,11 @@ public record Home(Path folder, Path shared) {
     return new StoredFile(folder.resolve("served-rules.json"));
   }
 
+  /** Returns the folder into which the search model unpacks its native libraries. */
+  public Path models() {
+    return folder.resolve("model");
+  }
+
   public Path pins() {
     return folder.resolve("pins");
   }

@@ -86,7 +86,8 @@ class CallLogTest {
         new CallPipeline(
             memory.replies(),
             clock,
-            Oversight.of(unused -> rateLimit, List.of(calls.recorder(name -> SECRETS)), rules));
+            Oversight.of(
+                unused -> rateLimit, List.of(calls.recorder(name -> () -> SECRETS)), rules));
     dispatcher =
         new Dispatcher(
             Runnable::run,

@@ -4,6 +4,7 @@ import static io.mcpvisor.internal.json.JsonText.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
@@ -70,7 +71,7 @@ class PinStoreTest {
   }
 
   private Catalog offer(String instructions, String... tools) {
-    store.of(server, false).observe(server, catalogOf(instructions, tools));
+    store.of(server, false).observe(this, server, catalogOf(instructions, tools));
     return store.of(server, false).review(server, catalogOf(instructions, tools));
   }
 
@@ -125,6 +126,49 @@ class PinStoreTest {
     assertThat(events)
         .extracting(PinStore::summarize)
         .containsExactly("what it offers has changed: \"send\" (new), \"read\" (removed)");
+  }
+
+  @Test
+  void neitherAStaleDefinitionNorAnOlderProcessUndoesWhatIsPending() {
+    Catalog changed = catalogOf("Be kind.", "{'name':'send'}");
+    Pins pins = store.of(server, false);
+    pins.observe("newer", server, changed);
+    pins.review(server.with(Settings.DEFAULTS), changed);
+    offer("Be kind.", TOOL);
+    assertThat(pins.review(server, changed).entries(ListKind.TOOLS)).isEmpty();
+    assertThat(store.countPending()).isOne();
+    pins.forget("newer");
+    offer("Be kind.", TOOL);
+    assertThat(store.countPending()).isZero();
+  }
+
+  @Test
+  void anAcceptanceByAnotherProcessIsFollowed() throws Exception {
+    offer("Be kind.", "{'name':'send'}");
+    PinStore first = store;
+    restart();
+    assertThat(first.followFiles()).isFalse();
+    store.loadPending();
+    store.accept("files", null);
+    restart();
+    assertThat(first.followFiles()).isTrue();
+    assertThat(first.countPending()).isZero();
+  }
+
+  @Test
+  void onlyTheOldFilesOfUnpinnedEntriesArePruned() throws Exception {
+    ServerDefinition entry =
+        new ServerDefinition(
+            "files", new Endpoint.Command("x", List.of(), Map.of(), null), Settings.DEFAULTS);
+    store.of(entry, true).observe(this, entry, catalogOf("", TOOL));
+    restart();
+    store.prune();
+    assertThat(home.pins().toFile().listFiles())
+        .hasSize(2)
+        .allMatch(file -> file.setLastModified(1000));
+    store.prune();
+    assertThat(home.pins().toFile().listFiles())
+        .containsExactly(home.pins("\"files\"").path().toFile());
   }
 
   @Test

@@ -142,10 +142,24 @@ public final class ControlClient {
    * folder share a session, with that folder as its workspace.
    */
   public Json ask(String server, String method, Json params) {
+    return ask("/mcp/servers/" + Urls.encode(server), Map.of(), method, params);
+  }
+
+  /** Returns what {@code search_tools} finds. */
+  public Json search(String words, int limit) {
+    Json arguments = Json.object("query", words).with("limit", limit);
+    return ask(
+        "/mcp",
+        Map.of("mode", "search"),
+        "tools/call",
+        Json.object("name", "search_tools").with("arguments", arguments));
+  }
+
+  private Json ask(String path, Map<String, String> query, String method, Json params) {
     String folder = Path.of("").toAbsolutePath().toString();
     String target =
         Urls.withQuery(
-            "/mcp/servers/" + Urls.encode(server),
+            Urls.withQuery(path, query),
             Map.of("workspace", folder, "session", "commands in " + folder));
     Json reply = request(target, Message.of(method, params).withId(Json.of(1)).json(), NO_LIMIT);
     if (reply.has("error")) {

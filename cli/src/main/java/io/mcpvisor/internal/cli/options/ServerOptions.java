@@ -40,6 +40,7 @@ public final class ServerOptions {
                           Setting.SCOPE,
                           Setting.LAZY,
                           Setting.TAGS,
+                          Setting.LISTED_TOOLS,
                           Setting.DISABLED,
                           Setting.OPTIONAL)
                       .contains(setting))

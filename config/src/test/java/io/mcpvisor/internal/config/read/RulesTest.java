@@ -161,4 +161,11 @@ class RulesTest {
         .isEqualTo(Action.ALLOW);
     assertThat(read("{'rules':['Continue has such prompts']}").isEmpty()).isTrue();
   }
+
+  @ParameterizedTest
+  @CsvSource({"*__wr*,DENY", "files*,DENY", "f*_1mcp_write,DENY", "*__read,ALLOW", "fi*,ALLOW"})
+  void aPatternOverTheListedNameTightens(String tool, Action expected) throws Exception {
+    assertThat(rules("{'tool':'" + tool + "','action':'deny'}").decide(call("{}")).action())
+        .isEqualTo(expected);
+  }
 }

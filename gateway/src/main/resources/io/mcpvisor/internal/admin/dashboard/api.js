@@ -34,6 +34,7 @@
 /** @typedef {{server: string, at: string, pending: boolean, digest?: string, changes: {tool: string | null, kind: string, diff: string[]}[]}} Pins */
 /** @typedef {{held: string[], pendingPins: number, pinsVersion: number}} Decisions */
 /** @typedef {{from: string, calls: number, failed: number, p50Ms: number, p95Ms: number}} Figures */
+/** @typedef {{bytes: number, tokens: number, tools: {name: string, tokens: number, calls: number}[]}} Sizes */
 /** @typedef {{name: string, id?: number}} ServerKey */
 
 const TOKEN = 'mcpvisor-token';
@@ -105,6 +106,9 @@ export const calls = (query) => view('calls', query);
 
 /** @param {string} server @param {number} since @returns {Promise<{periodMs: number, periods: Figures[]}>} */
 export const callHistory = (server, since) => view('call-history', { server, since: String(since) });
+
+/** @param {ServerKey} server @returns {Promise<Sizes | undefined>} Nothing for a disabled server. */
+export const sizes = async (server) => (await view('sizes', about(server))).servers[0];
 
 /** @param {string} id @returns {Promise<Held | undefined>} */
 export const held = async (id) => (await view('approvals', { id })).approvals[0];

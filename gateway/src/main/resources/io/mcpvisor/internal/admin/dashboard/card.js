@@ -63,7 +63,7 @@ export class Card {
 
     // The next refresh reports a gateway that is down.
     Promise.all([
-      this.#tools.update(server, mayChange),
+      this.#tools.update(server, Boolean(detail), mayChange),
       detail && api.incidents(this.#server).then((incidents) => drawIncidents(this.root, incidents, now)),
       detail && this.#chart.update(now),
       detail && this.#log.update(),

@@ -2,7 +2,10 @@
 import { onPress } from './actions.js';
 import * as api from './api.js';
 import { toolForm } from './form.js';
-import { fromTemplate, part, show, write } from './text.js';
+import { count, fromTemplate, part, show, size, write } from './text.js';
+
+/** The gateway reads its whole record for the sizes. */
+const SIZES_MS = 10_000;
 
 /** @type {Record<string, string>} */
 const STATES = { off: 'switched off', withheld: 'withheld by its pin', denied: 'denied by a rule' };
@@ -10,6 +13,10 @@ const STATES = { off: 'switched off', withheld: 'withheld by its pin', denied: '
 export class ToolList {
   #root;
   #server;
+  #sized = { at: 0, tools: 0 };
+
+  /** @type {api.Sizes | undefined} */
+  #sizes;
 
   /** @type {Map<string, HTMLElement>} */
   #rows = new Map();
@@ -20,9 +27,16 @@ export class ToolList {
     this.#server = server;
   }
 
-  /** @param {api.Server} server @param {boolean} mayChange */
-  async update({ tools: number, toolsKnown }, mayChange) {
-    write(part(this.#root, 'summary'), toolsKnown ? `Tools (${number})` : 'Tools (not known yet)');
+  /** @param {api.Server} server @param {boolean} seesAll @param {boolean} mayChange */
+  async update({ tools: number, toolsKnown }, seesAll, mayChange) {
+    if (seesAll && (Date.now() - this.#sized.at > SIZES_MS || this.#sized.tools !== number)) {
+      this.#sized = { at: Date.now(), tools: number };
+      this.#sizes = await api.sizes(this.#server);
+    }
+    const sizes = new Map(this.#sizes?.tools.map((tool) => [tool.name, tool]));
+    const unused = [...sizes.values()].filter(({ calls }) => calls === 0).length;
+    write(part(this.#root, '.cost'), this.#sizes && number > 0 ? `${size(this.#sizes.bytes)} or about ${count(this.#sizes.tokens, 'token')} in each request; ${unused} never called` : '');
+    write(part(this.#root, 'summary span'), toolsKnown ? `Tools (${number})` : 'Tools (not known yet)');
     if (!this.#root.hasAttribute('open')) return;
     const tools = await api.tools(this.#server);
     const names = new Set(tools.map(({ name }) => name));
@@ -35,6 +49,8 @@ export class ToolList {
       const row = this.#rows.get(name) ?? this.#addRow(name);
       row.dataset.state = state;
       show(part(row, '.mark'), STATES[state]);
+      const own = sizes.get(name);
+      write(part(row, '.use'), own ? `${count(own.tokens, 'token')} · ${own.calls === 0 ? 'never called' : count(own.calls, 'call')}` : '');
       write(part(row, '.description'), description);
       part(row, '[role=switch]').ariaChecked = String(state !== 'off');
       part(row, '[role=switch]').hidden = !mayChange;

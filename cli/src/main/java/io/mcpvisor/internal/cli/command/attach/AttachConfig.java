@@ -1,16 +1,14 @@
 package io.mcpvisor.internal.cli.command.attach;
 
-import io.mcpvisor.internal.config.dialect.ConfigLocator;
 import io.mcpvisor.internal.config.dialect.DotEnv;
 import io.mcpvisor.internal.config.file.ConfigException;
-import io.mcpvisor.internal.config.file.TextFile;
 import io.mcpvisor.internal.config.read.AlertConfig;
 import io.mcpvisor.internal.config.read.Config;
 import io.mcpvisor.internal.config.read.ConfigReader;
 import io.mcpvisor.internal.config.read.RuleReader;
 import io.mcpvisor.internal.gateway.ConfigWatcher;
+import io.mcpvisor.internal.gateway.DefaultRules;
 import io.mcpvisor.internal.gateway.ServedRules;
-import io.mcpvisor.internal.rule.Rule;
 import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -25,7 +23,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads what attached entries take from the config while no gateway serves it: alerts, a few
@@ -46,27 +43,21 @@ final class AttachConfig implements ConfigWatcher.Source {
           .collect(Collectors.toSet());
 
   private final Path file;
+  private final DefaultRules own;
   private final ServedRules served;
   private final Map<String, String> environment;
 
-  /** Null until the file's rules have been read once. */
-  private @Nullable Rules lastRules;
-
   AttachConfig(Path file, Home home, Map<String, String> environment) {
     this.file = file;
+    this.own = new DefaultRules(file);
     this.served = new ServedRules(home.servedRules());
     this.environment = environment;
   }
 
-  static Path fileOf(Home home, Map<String, String> environment) {
-    Path own = home.folder().resolve("mcp.json");
-    return Files.exists(own) ? own : ConfigLocator.defaultFile(environment);
-  }
-
   @Override
-  public synchronized Config read() {
+  public Config read() {
     List<Path> sources = new ArrayList<>(List.of(file, DotEnv.beside(file), served.file().path()));
-    Rules rules = ownRules().and(servedRules(sources));
+    Rules rules = own.read().and(servedRules(sources));
     Map<String, Object> settings = new HashMap<>();
     AlertConfig alerting = AlertConfig.DEFAULT;
     List<String> warnings = new ArrayList<>();
@@ -99,25 +90,6 @@ final class AttachConfig implements ConfigWatcher.Source {
         null);
   }
 
-  private Rules ownRules() {
-    try {
-      lastRules = Files.exists(file) ? RuleReader.read(file) : Rules.NONE;
-      return lastRules;
-    } catch (ConfigException e) {
-      return lastRules != null && !lastRules.isEmpty()
-          ? lastRules
-          : mayHaveRules() ? denyingAll(e.getMessage()) : Rules.NONE;
-    }
-  }
-
-  private boolean mayHaveRules() {
-    try {
-      return TextFile.read(file, warning -> {}).text().contains("rules");
-    } catch (ConfigException e) {
-      return true;
-    }
-  }
-
   private Rules servedRules(List<Path> sources) {
     try {
       Path config = served.config();
@@ -131,15 +103,11 @@ final class AttachConfig implements ConfigWatcher.Source {
         return RuleReader.read(served.file().path());
       }
     } catch (IOException | ConfigException e) {
-      return denyingAll(
+      return Rules.denyingAll(
           served.file().path()
               + " cannot be used: "
               + e.getMessage()
               + ". Delete it, or run mcpvisor serve.");
     }
-  }
-
-  private static Rules denyingAll(String problem) {
-    return Rules.of(List.of(Rule.unreadable(problem, List.of(), List.of())));
   }
 }

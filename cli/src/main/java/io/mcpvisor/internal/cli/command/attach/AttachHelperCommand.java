@@ -14,6 +14,7 @@ import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.read.Config;
 import io.mcpvisor.internal.gateway.ConfigWatcher;
+import io.mcpvisor.internal.gateway.DefaultRules;
 import io.mcpvisor.internal.pin.PinStore;
 import io.mcpvisor.internal.policy.Oversight;
 import io.mcpvisor.internal.policy.RuleBook;
@@ -94,18 +95,21 @@ public final class AttachHelperCommand implements Callable<Integer> {
    * Returns the rules that the gateway would apply. Nobody can be asked here, but through the
    * client.
    */
-  private static RuleBook followRules(Home home, Map<String, String> environment, Pool pool) {
+  private static RuleBook followRules(
+      Home home, Map<String, String> environment, Pool pool, @Nullable PinStore pins) {
     AttachConfig source =
-        new AttachConfig(AttachConfig.fileOf(home, environment), home, environment);
+        new AttachConfig(DefaultRules.fileOf(home, environment), home, environment);
     Config first = source.read();
     RuleBook rules = new RuleBook(null);
     rules.change(first.rules());
     ConfigWatcher unused =
         new ConfigWatcher(
             first,
+            pins == null ? List.of() : List.of(home.pins()),
             source,
             changed -> {
-              if (rules.change(changed.rules())) {
+              boolean accepted = pins != null && pins.followFiles();
+              if (rules.change(changed.rules()) || accepted) {
                 pool.relist(server -> true);
               }
             },
@@ -119,20 +123,25 @@ public final class AttachHelperCommand implements Callable<Integer> {
     Home home = new Home(Path.of(request.get(Field.HOME)).toAbsolutePath().normalize());
     AsyncFileWriter writer = new AsyncFileWriter(this::remark);
     // Only a pinned server keeps pins here, since there is no log to take a mere change.
-    Pins.Source pins =
+    PinStore pins =
         definition.settings().get(Setting.PIN)
             ? new PinStore(
                 home,
                 writer,
                 event -> remark(definition.name() + ": " + PinStore.summarize(event)),
                 this::remark)
-            : Pins.Source.NONE;
-    Pool pool = new Pool(Settings.DEFAULTS, environment, remote -> remote, pins);
+            : null;
+    Pool pool =
+        new Pool(
+            Settings.DEFAULTS,
+            environment,
+            remote -> remote,
+            pins == null ? Pins.Source.NONE : pins);
     BridgedEntry entry =
         new BridgedEntry(
             definition.name(),
             null,
-            Oversight.of(principal -> 0, List.of(), followRules(home, environment, pool)));
+            Oversight.of(principal -> 0, List.of(), followRules(home, environment, pool, pins)));
     Runnable stopServer =
         () -> {
           pool.close("its client has gone");

@@ -8,6 +8,7 @@ import io.mcpvisor.internal.cli.control.DetachedGateway;
 import io.mcpvisor.internal.cli.control.ExistingGateway;
 import io.mcpvisor.internal.cli.control.ExternalCommands;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
+import io.mcpvisor.internal.gateway.DefaultRules;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.os.Platform;
 import io.mcpvisor.internal.process.ProcessQueries;
@@ -150,7 +151,7 @@ public final class GatewayStarter {
   }
 
   private Process start() throws IOException {
-    Path config = AttachConfig.fileOf(home, entry.environment());
+    Path config = DefaultRules.fileOf(home, entry.environment());
     Process gateway =
         ProcessTrees.startDetached(
             DetachedGateway.builder(

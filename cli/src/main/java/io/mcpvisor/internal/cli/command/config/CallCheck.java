@@ -76,7 +76,7 @@ final class CallCheck {
             "  That rule counts because it may match: it rests on what the client or the server says, or cannot be evaluated for this call.");
       }
     }
-    if (call.definition().isMissing() && config.rules().readDefinitions()) {
+    if (call.definition().isMissing() && config.rules().readDefinitionsOf(call.server())) {
       terminal.remark(
           "Warning: no gateway has seen this tool in that server's list, so its annotations and its schema are not known.");
     }

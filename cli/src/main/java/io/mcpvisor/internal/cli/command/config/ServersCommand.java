@@ -2,16 +2,30 @@ package io.mcpvisor.internal.cli.command.config;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.ToolFilter;
 import io.mcpvisor.internal.cli.command.gateway.RestartCommand;
 import io.mcpvisor.internal.cli.command.inspect.StatusCommand;
 import io.mcpvisor.internal.cli.options.ConfigOption;
 import io.mcpvisor.internal.cli.options.FilterOptions;
+import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.config.edit.ConfigEditor;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.settings.NamePatterns;
+import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.storage.AsyncFileWriter;
+import io.mcpvisor.internal.storage.SavedCatalogs;
+import io.mcpvisor.internal.text.DidYouMean;
+import io.mcpvisor.internal.text.Text;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -82,21 +96,68 @@ public final class ServersCommand {
     terminal.say("Removed " + name + " from " + file.path(terminal) + ".");
   }
 
-  @Command(description = "Enables a server.")
-  void enable(@Mixin ConfigOption file, @Parameters(paramLabel = "SERVER") String name)
+  @Command(description = "Enables a server, or one of its tools.")
+  void enable(@Mixin ConfigOption file, @Parameters(paramLabel = "SERVER[/TOOL]") String name)
       throws ConfigException {
     setEnabled(file, name, true);
   }
 
-  @Command(description = "Disables a server, and keeps its entry.")
-  void disable(@Mixin ConfigOption file, @Parameters(paramLabel = "SERVER") String name)
+  @Command(description = "Disables a server and keeps its entry, or disables one of its tools.")
+  void disable(@Mixin ConfigOption file, @Parameters(paramLabel = "SERVER[/TOOL]") String name)
       throws ConfigException {
     setEnabled(file, name, false);
   }
 
   private void setEnabled(ConfigOption file, String name, boolean enabled) throws ConfigException {
-    ConfigOption.editing(
-        terminal, () -> new ConfigEditor(file.path(terminal)).setEnabled(name, enabled));
+    List<ServerDefinition> servers = name.contains("/") ? file.read(terminal).servers() : List.of();
+    Optional<ServerDefinition> owner =
+        servers.stream()
+            .filter(server -> (name + "/").startsWith(server.name() + "/"))
+            .max(Comparator.comparingInt(server -> server.name().length()));
+    if (owner.isPresent() && !owner.get().name().equals(name)) {
+      setToolEnabled(file, owner.get(), name.substring(owner.get().name().length() + 1), enabled);
+    } else {
+      ConfigOption.editing(
+          terminal, () -> new ConfigEditor(file.path(terminal)).setEnabled(name, enabled));
+    }
     terminal.say((enabled ? "Enabled " : "Disabled ") + name + " in " + file.path(terminal) + ".");
+  }
+
+  private void setToolEnabled(
+      ConfigOption file, ServerDefinition server, String tool, boolean enabled)
+      throws ConfigException {
+    Catalog known =
+        new SavedCatalogs(terminal.home(), new AsyncFileWriter(terminal::remark), terminal::remark)
+            .load(server);
+    Set<String> names = known.entries(ListKind.TOOLS).keySet();
+    boolean isUnknown =
+        known.knows(ListKind.TOOLS)
+            && names.stream()
+                .noneMatch(each -> NamePatterns.anyNamesTool(List.of(tool), server.name(), each));
+    if (tool.isEmpty()
+        || (isUnknown && !server.settings().get(Setting.DISABLED_TOOLS).contains(tool))) {
+      throw new ExitException(
+          ExitException.USAGE,
+          Text.quoted(server.name())
+              + " has no tool "
+              + Text.quoted(tool)
+              + "."
+              + DidYouMean.hint(tool, names)
+              + " For the names, run: "
+              + Text.command("inspect", server.name()));
+    }
+    ConfigOption.editing(
+        terminal,
+        () -> new ConfigEditor(file.path(terminal)).setToolEnabled(server.name(), tool, enabled));
+    if (enabled
+        && !new ToolFilter(ConfigOption.serverOf(file.read(terminal), server.name())).shows(tool)) {
+      throw new ExitException(
+          ExitException.FAULT,
+          "A pattern, enabledTools or serverDefaults still keeps "
+              + Text.quoted(tool)
+              + " off. Edit that in "
+              + file.path(terminal)
+              + ".");
+    }
   }
 }

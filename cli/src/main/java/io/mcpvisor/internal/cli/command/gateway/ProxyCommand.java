@@ -73,6 +73,11 @@ public final class ProxyCommand implements Callable<Integer> {
           "Shorten longer names of tools and prompts, so that they fit behind the client's own prefix.")
   private @Nullable String maxNameLength;
 
+  @Option(
+      names = "--search",
+      description = "List a few tools that search for the others and call them, in place of all.")
+  private boolean search;
+
   /**
    * Identifies the client even if its protocol revision has no sessions, so it gets its own
    * processes.
@@ -108,6 +113,9 @@ public final class ProxyCommand implements Callable<Integer> {
       Map<String, String> parameters = new HashMap<>(filter.given());
       if (maxNameLength != null) {
         parameters.put(NameLimit.PARAMETER, maxNameLength);
+      }
+      if (search) {
+        parameters.put("mode", "search");
       }
       Path folder = Path.of("").toAbsolutePath();
       // Desktop programs start in the root folder, which is not a project.

@@ -9,6 +9,7 @@ import io.mcpvisor.internal.cli.output.Columns;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.Content;
 import io.mcpvisor.internal.text.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -25,6 +26,7 @@ import picocli.CommandLine.Parameters;
     description = "Lists the servers, a server's tools, or a tool's arguments.")
 public final class InspectCommand implements Callable<Integer> {
   private static final int LONGEST_SUMMARY = 90;
+  private static final int FOUND_TOOLS = 10;
 
   private final Terminal terminal;
 
@@ -34,6 +36,19 @@ public final class InspectCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print JSON, with each tool's whole definition.")
   private boolean json;
 
+  @Option(
+      names = "--search",
+      paramLabel = "WORDS",
+      arity = "1..*",
+      description = "Rank all tools for these words, as search_tools does.")
+  private @Nullable List<String> words;
+
+  @Option(
+      names = "--size",
+      description =
+          "Show what each server's tools add to a request to a model, and which were never called.")
+  private boolean size;
+
   public InspectCommand(Terminal terminal) {
     this.terminal = terminal;
   }
@@ -41,9 +56,17 @@ public final class InspectCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     ControlClient gateway = new ControlClient(terminal.home());
+    if (words != null && (size || target != null)) {
+      throw new ExitException(ExitException.USAGE, "--search covers all servers. Give it alone.");
+    } else if (size) {
+      new SizeReport(terminal, json).print(gateway, target);
+      return ExitException.FINE;
+    }
     Json status = gateway.configuredStatus();
     ToolPath path = target == null ? null : ToolPath.parse(target, status);
-    if (path == null) {
+    if (words != null) {
+      listFound(gateway.search(String.join(" ", words), FOUND_TOOLS));
+    } else if (path == null) {
       listServers(status);
     } else if (path.tool().isEmpty()) {
       listTools(path, path.tools(gateway));
@@ -53,6 +76,21 @@ public final class InspectCommand implements Callable<Integer> {
       describe(path, path.definition(gateway));
     }
     return ExitException.FINE;
+  }
+
+  private void listFound(Json result) {
+    Json found = result.get("structuredContent");
+    if (found.isMissing()) {
+      throw new ExitException(ExitException.FAULT, Content.toText(result));
+    } else if (found.has("hint")) {
+      terminal.remark(found.get("hint").text());
+    }
+    terminal.report(
+        json,
+        found,
+        found.get("tools").items().stream()
+            .map(tool -> List.of(tool.get("name").text(), summary(tool)))
+            .toList());
   }
 
   private void listServers(Json status) {

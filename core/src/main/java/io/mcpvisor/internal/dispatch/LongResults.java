@@ -1,0 +1,148 @@
+package io.mcpvisor.internal.dispatch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mcpvisor.internal.buffer.BoundedStore;
+import io.mcpvisor.internal.call.Principal;
+import io.mcpvisor.internal.call.Upstream;
+import io.mcpvisor.internal.concurrent.Clock;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.Content;
+import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.settings.Setting;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+
+/**
+ * Cuts the text of a result at {@code maxResultSize}, and keeps all of it for a tool with which the
+ * model reads on.
+ */
+final class LongResults {
+  private static final String READ = "mcpvisor__read_result";
+  private static final Duration KEPT_FOR = Duration.ofMinutes(30);
+
+  /** A whole text in UTF-8, with the size of its parts. */
+  private record KeptText(Principal owner, String server, byte[] text, int partSize) {}
+
+  private final BoundedStore.Section<String, KeptText> kept;
+
+  LongResults(BoundedStore store, Clock clock, Executor loop) {
+    this.kept = store.newSection(clock, loop, text -> {});
+  }
+
+  static boolean areCut(Upstream server) {
+    return server.definition().settings().has(Setting.MAX_RESULT_SIZE);
+  }
+
+  static Json definition() {
+    Json properties =
+        Json.object(
+                "handle", SearchTools.property("string", "From the note at the end of the result"))
+            .with("offset", SearchTools.property("integer", "From the same note"));
+    return SearchTools.tool(
+            READ,
+            "Returns the next part of a tool's result that was cut because it was too long.",
+            properties,
+            "handle",
+            "offset")
+        .with("annotations", Json.object("readOnlyHint", true));
+  }
+
+  Message cut(Principal owner, Upstream server, Message reply) {
+    int limit = server.definition().settings().get(Setting.MAX_RESULT_SIZE);
+    if (reply.json().size() <= limit) {
+      return reply;
+    }
+    Json structured = reply.result().get("structuredContent");
+    List<Json> blocks = reply.result().get("content").items();
+    String text =
+        Content.toText(
+            Json.object("content", blocks.stream().filter(LongResults::hasText).toList()));
+    // A server should repeat its structured content as text. If the text is much shorter, it has
+    // not.
+    boolean lacksStructured = structured.isPresent() && text.length() < structured.size() / 3;
+    byte[] whole =
+        (lacksStructured ? (text + "\n" + structured).stripLeading() : text).getBytes(UTF_8);
+    if (whole.length <= limit) {
+      return reply;
+    }
+    String handle = UUID.randomUUID().toString();
+    KeptText all = new KeptText(owner, server.name(), whole, limit);
+    kept.add(handle, all, KEPT_FOR).addBytes(whole.length);
+    return reply.editResult(
+        result ->
+            result
+                .without("structuredContent")
+                .with(
+                    "content",
+                    Stream.concat(
+                            blocks.stream().filter(block -> !hasText(block)),
+                            part(handle, all, 0).stream())
+                        .toList()));
+  }
+
+  /** Answers a call of the tool that reads on. Returns false for any other call. */
+  boolean tryAnswer(InboundRequest inbound) {
+    Json params = inbound.message().params();
+    if (!params.get("name").text().equals(READ)) {
+      return false;
+    }
+    List<Upstream> servers = inbound.context().view().servers();
+    String handle = params.get("arguments").get("handle").text();
+    long offset = params.get("arguments").get("offset").asLong(-1);
+    KeptText all = kept.get(handle);
+    if (all == null && servers.stream().noneMatch(LongResults::areCut)) {
+      return false; // The server may be another mcpvisor, as it is for proxy.
+    } else if (all == null
+        || !all.owner.is(inbound.context().principal())
+        || servers.stream().noneMatch(server -> server.name().equals(all.server))) {
+      inbound.succeed(
+          Content.result(
+              "No result has this handle. It has expired, or was dropped for lack of room. Its call has run, so repeat that only if it is safe to.",
+              true));
+    } else if (offset < 0 || offset >= all.text.length) {
+      inbound.succeed(
+          Content.result("Give an offset from 0 to " + (all.text.length - 1) + ".", true));
+    } else {
+      inbound.succeed(
+          Json.object("content", part(handle, all, startOfCharacter(all.text, (int) offset))));
+    }
+    return true;
+  }
+
+  private static List<Json> part(String handle, KeptText all, int from) {
+    int to =
+        all.text.length - from <= all.partSize
+            ? all.text.length
+            : startOfCharacter(all.text, from + all.partSize);
+    Json text = Content.text(new String(all.text, from, to - from, UTF_8));
+    return to == all.text.length
+        ? List.of(text)
+        : List.of(
+            text,
+            Content.text(
+                "[mcpvisor] This result was cut after "
+                    + to
+                    + " of "
+                    + all.text.length
+                    + " bytes. For the next part, call "
+                    + READ
+                    + " with "
+                    + Json.object("handle", handle).with("offset", to)
+                    + "."));
+  }
+
+  private static int startOfCharacter(byte[] text, int offset) {
+    while ((text[offset] & 0xC0) == 0x80) {
+      offset--;
+    }
+    return offset;
+  }
+
+  private static boolean hasText(Json block) {
+    return block.get("type").text().equals("text") || block.get("resource").has("text");
+  }
+}
