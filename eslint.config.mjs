@@ -6,5 +6,5 @@ export default [
   js.configs.recommended,
   { rules: { 'no-empty': ['error', { allowEmptyCatch: true }] } },
   { files: ['**/*.mjs', '**/*.cjs'], languageOptions: { globals: globals.node } },
-  { files: ['**/dashboard/*.js', '**/dashboard.test.mjs'], languageOptions: { globals: globals.browser } },
+  { files: ['**/dashboard/*.js', '**/dashboard*.test.mjs'], languageOptions: { globals: globals.browser } },
 ];

@@ -39,6 +39,7 @@ install_linters() {
 
 install_test_tools() {
   debian chromium systemd-analyze:systemd python3 ip:iproute2 script:bsdutils unshare:util-linux strace wine wine:wine64
+  debian bwrap:bubblewrap socat rg:ripgrep dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring secret-tool:libsecret-tools
   unpack prometheus usr/bin/promtool
   unpack nginx usr/sbin/nginx
   # The conformance suite and the real clients need Node 22. All else runs on the machine's own Node.

@@ -56,7 +56,7 @@ export class Site {
   home = this.file('home');
   config = this.file('mcp.json');
   env = {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(MCPVISOR_(SHARED|TOKEN)|XDG_CONFIG_HOME|CODEX_HOME|BROWSER)$/.test(name))),
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(MCPVISOR_(SHARED|TOKEN|SECRET_KEY)|XDG_(CONFIG_HOME|CACHE_HOME|RUNTIME_DIR)|DBUS_SESSION_BUS_ADDRESS|CODEX_HOME|BROWSER)$/.test(name))),
     MCPVISOR_HOME: this.home,
     HOME: this.dir,
   };
@@ -155,11 +155,15 @@ export class Site {
     return this.run('sh', ['-c', line]);
   }
 
-  run(program, args) {
+  run(program, args, input = undefined) {
     return new Promise((resolve) => {
       const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr });
-      execFile(program, args, { env: this.env, cwd: this.dir }, done).stdin.end();
+      execFile(program, args, { env: this.env, cwd: this.dir }, done).stdin.on('error', () => {}).end(input);
     });
+  }
+
+  setSecret(name, value) {
+    return this.run(LAUNCHER, ['secret', 'set', name], value);
   }
 
   /** Creates a client's token, and returns the header that carries it. */

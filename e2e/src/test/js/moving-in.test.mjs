@@ -65,9 +65,9 @@ test('a server stays until the gateway has its login', async (t) => {
 
 test('check names a key that confines or authenticates a server, and import leaves that server alone', async (t) => {
   const user = new User(t);
-  user.save('a.json', { servers: { a: own('notes', { sandboxEnabled: true }), b: { url: 'http://127.0.0.1:9/mcp', headersHelper: '/bin/get-headers' } } });
-  assert.match(await user.output('check', '--config', 'a.json'), /a\.sandboxEnabled has the client confine[^]*b\.headersHelper has no effect/);
-  assert.match(await user.output('import', 'a.json'), /^a .* skipped .*sandboxEnabled.*\nb .* skipped .*headersHelper/m);
+  user.save('a.json', { servers: { a: own('notes', { remote: true }), b: { url: 'http://127.0.0.1:9/mcp', headersHelper: '/bin/get-headers' } } });
+  assert.match(await user.output('check', '--config', 'a.json'), /a\.remote has the client confine[^]*b\.headersHelper has no effect/);
+  assert.match(await user.output('import', 'a.json'), /^a .* skipped .*remote.*\nb .* skipped .*headersHelper/m);
 });
 
 test('import reads a named file that has nothing around its servers', async (t) => {

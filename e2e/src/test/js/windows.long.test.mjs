@@ -124,6 +124,21 @@ test('on Windows', { skip }, async (t) => {
     else assert.deepEqual([file, site.home].map((each) => fs.statSync(each).mode & 0o007), [0, 0]);
   });
 
+  await t.test('DPAPI keeps the key to a secret, and a sandbox is refused', async () => {
+    const set = start('cmd', '/c', 'mcpvisor', 'secret', 'set', 'KEY');
+    set.stdin.end('planted-välue\r\n');
+    assert.equal((await once(set, 'exit'))[0], 0, set.stderrText);
+    assert.match(fs.readFileSync(path.join(site.home, 'secret-key.json'), 'utf8'), /"protected"/);
+    assert.doesNotMatch(fs.readFileSync(path.join(site.home, 'secrets.json'), 'utf8'), /planted/);
+    const server = entry('keyed', 'node', 'beacon.cjs', 'server');
+    site.write({ ...servers, keyed: { ...server, env: { ...server.env, KEY: '${secret:KEY}' } }, boxed: { ...server, sandboxEnabled: true, optional: true, restartOnExit: false } });
+    await until(async () => (await site.status('keyed'))?.state === 'ready');
+    assert.equal((await call('keyed__env')).KEY, 'planted-välue');
+    assert.match(await until(async () => (await site.status('boxed')).lastFailure?.summary), /only on Linux and macOS/);
+    site.write(servers);
+    await until(() => living('keyed').length === 0);
+  });
+
   await t.test("variables' names ignore case", async () => {
     const env = Object.entries(await call('cased__env'));
     assert.deepEqual(env.filter(([name]) => /^path$/i.test(name)).map(([, value]) => /.;C:\\more$/.test(value)), [true]);

@@ -33,6 +33,7 @@ import io.mcpvisor.internal.cli.command.inspect.LogsCommand;
 import io.mcpvisor.internal.cli.command.inspect.OpenCommand;
 import io.mcpvisor.internal.cli.command.inspect.StatusCommand;
 import io.mcpvisor.internal.cli.command.inspect.WaitCommand;
+import io.mcpvisor.internal.cli.command.secret.SecretCommand;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.config.file.ConfigException;
@@ -94,6 +95,7 @@ public final class Main {
     all.put("run", () -> new CallToolCommand(terminal));
     all.put("login", () -> new LoginCommand(terminal));
     all.put("logout", () -> new LogoutCommand(terminal));
+    all.put("secret", () -> new SecretCommand(terminal));
     all.put("token", () -> new TokenCommand(terminal));
     all.put("attach", () -> AttachCommand.create(terminal));
     all.put("wrap", () -> WrapCommand.create(terminal));

@@ -82,6 +82,8 @@ public interface Kernel32 extends StdCallLibrary {
 
   boolean TerminateJobObject(long job, int code);
 
+  Pointer LocalFree(Pointer memory);
+
   WString GetCommandLineW();
 
   int GetOEMCP();

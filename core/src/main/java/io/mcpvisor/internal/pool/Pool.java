@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.pool;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.buffer.MemoryBudgets;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.Pins;
@@ -18,6 +19,7 @@ import io.mcpvisor.internal.supervision.SupervisorListener;
 import io.mcpvisor.internal.transport.Transport;
 import io.mcpvisor.internal.transport.http.PlainHttpClient;
 import io.mcpvisor.internal.transport.http.RemoteLauncher;
+import io.mcpvisor.internal.transport.stdio.ServerGuard;
 import io.mcpvisor.internal.transport.stdio.StdioLauncher;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,6 +29,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * The servers of one program, which is the gateway or an application that uses the library. A
@@ -69,7 +72,7 @@ public final class Pool {
    * @param environment the variables that servers inherit
    */
   public Pool(Settings limits, Map<String, String> environment) {
-    this(limits, environment, remote -> remote, Pins.Source.NONE);
+    this(limits, environment, remote -> remote, Pins.Source.NONE, ServerGuard.NONE);
   }
 
   /** Creates a pool in which {@code wrapRemote} wraps the launcher of remote connections. */
@@ -77,10 +80,12 @@ public final class Pool {
       Settings limits,
       Map<String, String> environment,
       Function<RemoteLauncher, Transport.Launcher> wrapRemote,
-      Pins.Source pins) {
+      Pins.Source pins,
+      ServerGuard guard) {
     this.pins = pins;
     environment = Platform.variables(environment);
-    this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory);
+    this.stdio = new StdioLauncher(ProcessTrees.ofThisSystem(), environment, memory, guard);
+    guard.onChange(this::restart);
     this.localStarts =
         new StartQueue(
             limits, Math.max(MIN_PARALLEL_STARTS, 2 * Runtime.getRuntime().availableProcessors()));
@@ -136,14 +141,20 @@ public final class Pool {
    * Has the clients of these servers list their tools again, because a pin or a rule has changed.
    */
   public void relist(Predicate<String> servers) {
-    List<LeasedServer> all;
-    synchronized (this) {
-      all = List.copyOf(leased.values());
-    }
-    all.stream()
-        .map(LeasedServer::server)
-        .filter(server -> servers.test(server.name()))
-        .forEach(Supervisor::relist);
+    supervisors().filter(server -> servers.test(server.name())).forEach(Supervisor::relist);
+  }
+
+  /** Restarts these servers, except those that are idle. */
+  private void restart(Predicate<ServerDefinition> servers) {
+    supervisors()
+        .filter(
+            server ->
+                server.status().state() != ServerState.IDLE && servers.test(server.definition()))
+        .forEach(Supervisor::restart);
+  }
+
+  private synchronized Stream<Supervisor> supervisors() {
+    return List.copyOf(leased.values()).stream().map(LeasedServer::server);
   }
 
   private synchronized Lease lease(

@@ -15,12 +15,47 @@ import org.jspecify.annotations.Nullable;
 
 /** How to reach a server: by a command, or at a URL. */
 public sealed interface Endpoint {
-  /** A program that we run and talk to over its stdin and stdout. */
-  record Command(String program, List<String> args, Map<String, String> env, @Nullable Path cwd)
+  /**
+   * A program that we run and talk to over its stdin and stdout.
+   *
+   * @param sandbox null if the program runs unconfined
+   * @param secrets the name of the secret for each variable that is filled in when a process starts
+   */
+  record Command(
+      String program,
+      List<String> args,
+      Map<String, String> env,
+      @Nullable Path cwd,
+      @Nullable Sandbox sandbox,
+      Map<String, String> secrets)
       implements Endpoint {
     public Command {
       args = List.copyOf(args);
       env = Collections.unmodifiableMap(new TreeMap<>(env));
+      secrets = Collections.unmodifiableMap(new TreeMap<>(secrets));
+    }
+
+    public Command(String program, List<String> args, Map<String, String> env, @Nullable Path cwd) {
+      this(program, args, env, cwd, null, Map.of());
+    }
+
+    /**
+     * Saved catalogs hold a digest of this text, so it stays as it is for a command with no sandbox
+     * and no secrets.
+     */
+    @Override
+    public String toString() {
+      return "Command[program="
+          + program
+          + ", args="
+          + args
+          + ", env="
+          + env
+          + ", cwd="
+          + cwd
+          + (sandbox == null ? "" : ", sandbox=" + sandbox)
+          + (secrets.isEmpty() ? "" : ", secrets=" + secrets)
+          + "]";
     }
   }
 

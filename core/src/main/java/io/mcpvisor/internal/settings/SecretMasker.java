@@ -31,6 +31,8 @@ public final class SecretMasker {
               + "|(^|[^a-z])(keys?|pass|pat|auth|dsn|sig|signature|jwt)($|[^a-z])|[a-z][_-]pwd$"
               + "|(access|private|license)key|(pg|db|ssh)pass");
   private static final Pattern NAME_OF_A_PLACE = Pattern.compile("[_-](file|path|dir|sock)$");
+  private static final Pattern PATH =
+      Pattern.compile("(~|\\.{0,2}|[A-Za-z]:)[/\\\\][^+=]*[/\\\\.][^+=]*");
   private static final Pattern PLAIN_VALUE = Pattern.compile("(?i)true|false|none|null");
   private static final Pattern WELL_KNOWN_TOKEN =
       Pattern.compile(
@@ -104,6 +106,22 @@ public final class SecretMasker {
     found.addAll(known);
     inspect("", data);
     longestFirst = sorted();
+  }
+
+  /**
+   * Returns whether a variable has a secret in it, by its name or by its value. The path of a file
+   * is none.
+   */
+  public static boolean isSecret(String name, String value) {
+    return isNamedSecret(name, value) || (value.length() < 1024 && RANDOM.matcher(value).matches());
+  }
+
+  /**
+   * Does the same, but does not count a value that only looks random, as the ids in any shell do.
+   */
+  public static boolean isNamedSecret(String name, String value) {
+    return !new SecretMasker(Set.of(), Json.object(name, value)).found.isEmpty()
+        && !PATH.matcher(value).matches();
   }
 
   /** Returns a masker that also knows what looks secret in a call's arguments or result. */

@@ -64,7 +64,14 @@ public final class WorkspaceSubstitution {
       args.add(isScript ? inScript(arg) : isForCmd ? inCmdScript(arg) : plain.apply(arg));
     }
     Path cwd = command.cwd() == null ? folder : Path.of(plain.apply(command.cwd().toString()));
-    return new Endpoint.Command(plain.apply(command.program()), args, env, cwd);
+    Sandbox sandbox = command.sandbox();
+    return new Endpoint.Command(
+        plain.apply(command.program()),
+        args,
+        env,
+        cwd,
+        sandbox == null ? null : sandbox.withPaths(plain),
+        command.secrets());
   }
 
   /**

@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.attach;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.os.Platform;
 import io.mcpvisor.internal.settings.Endpoint;
@@ -69,7 +71,9 @@ record EntryIdentity(Endpoint command, Settings settings, Map<String, String> va
                 program.program(),
                 program.args(),
                 program.env(),
-                String.valueOf(program.cwd()),
+                String.valueOf(program.cwd())
+                    + (program.secrets().isEmpty() ? "" : program.secrets())
+                    + requireNonNullElse(program.sandbox(), ""),
                 variables))
         .toString();
   }

@@ -16,6 +16,7 @@ import io.mcpvisor.internal.transport.Transport;
 import io.mcpvisor.internal.transport.http.Credentials;
 import io.mcpvisor.internal.transport.http.NotSentException;
 import io.mcpvisor.internal.transport.http.RemoteLauncher;
+import io.mcpvisor.internal.transport.stdio.ServerGuard;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -77,7 +78,8 @@ public final class GatewayBridge {
             environment,
             remote ->
                 local == null ? remote : (server, events) -> launch(local, remote, server, events),
-            Pins.Source.NONE);
+            Pins.Source.NONE,
+            ServerGuard.NONE);
     this.stdio =
         new StdioBridge(
             pool, new ServerDefinition("gateway", gateway, SETTINGS), environment, out, err);

@@ -60,11 +60,12 @@ public final class ConfigWatcher implements AutoCloseable {
     // Empty, so that the first poll reads the config. It may have changed since it was loaded.
     List<Object> lastRead = List.of();
     String problem = null;
+    boolean awaitsSecrets = false;
     for (long poll = 0; !closed; poll++) {
       DaemonThreads.pause(INTERVAL_MILLIS);
       List<Object> seen = stamps(files);
       boolean isChanged = !seen.equals(lastRead);
-      if (!isChanged && (problem == null || poll % POLLS_PER_RETRY != 0)) {
+      if (!isChanged && ((problem == null && !awaitsSecrets) || poll % POLLS_PER_RETRY != 0)) {
         continue;
       }
       DaemonThreads.pause(SETTLE_MILLIS);
@@ -73,6 +74,7 @@ public final class ConfigWatcher implements AutoCloseable {
         try {
           Config config = source.read();
           files = config.sources();
+          awaitsSecrets = config.awaitsSecrets();
           onConfig.accept(config);
           problem = null;
         } catch (ConfigException | RuntimeException | StackOverflowError | OutOfMemoryError e) {

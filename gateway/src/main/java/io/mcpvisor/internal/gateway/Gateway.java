@@ -19,6 +19,7 @@ import io.mcpvisor.internal.auth.OwnerKey;
 import io.mcpvisor.internal.auth.Token;
 import io.mcpvisor.internal.auth.TokenFile;
 import io.mcpvisor.internal.auth.TokenRegistry;
+import io.mcpvisor.internal.concurrent.DaemonThreads;
 import io.mcpvisor.internal.concurrent.ResettableTimer;
 import io.mcpvisor.internal.config.read.Config;
 import io.mcpvisor.internal.config.read.LastGoodEntries;
@@ -44,9 +45,12 @@ import io.mcpvisor.internal.registry.ConfiguredServer;
 import io.mcpvisor.internal.registry.ServerDirectory;
 import io.mcpvisor.internal.registry.ServerRegistry;
 import io.mcpvisor.internal.rule.Rules;
+import io.mcpvisor.internal.sandbox.HomeGuard;
 import io.mcpvisor.internal.search.Embedder;
 import io.mcpvisor.internal.search.ModelProcess;
 import io.mcpvisor.internal.search.ToolSearch;
+import io.mcpvisor.internal.secret.Encryption;
+import io.mcpvisor.internal.secret.SecretStore;
 import io.mcpvisor.internal.session.ClosedSessions;
 import io.mcpvisor.internal.session.SessionIdSigner;
 import io.mcpvisor.internal.session.SessionStore;
@@ -62,6 +66,7 @@ import io.mcpvisor.internal.storage.Log;
 import io.mcpvisor.internal.storage.SavedCatalogs;
 import io.mcpvisor.internal.vitals.Vitals;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -103,6 +108,7 @@ public final class Gateway implements AutoCloseable {
   private final DiskExecutor homeDisk;
   private final McpEndpoint mcp;
   private final List<HttpServer> http;
+  private final Encryption encryption;
   private final CredentialProvider logins;
   private final TokenRegistry tokens;
   private final Alerts alerts;
@@ -114,6 +120,7 @@ public final class Gateway implements AutoCloseable {
   private final CompletableFuture<Void> stopRequested = new CompletableFuture<>();
 
   private volatile boolean restarting;
+  private volatile List<Path> configFiles = List.of();
 
   // On the event loop only.
   private Config config;
@@ -142,10 +149,16 @@ public final class Gateway implements AutoCloseable {
     fileWriter = new AsyncFileWriter(log::warn);
     SavedCatalogs catalogs = new SavedCatalogs(home, fileWriter, log::warn);
 
-    logins = new CredentialProvider(home, log::about);
+    encryption = SecretStore.of(home, options.environment()).encryption();
+    logins = new CredentialProvider(home, encryption, log::about);
+    if (Files.isDirectory(home.logins())) {
+      DaemonThreads.startDeferrable(
+          "logins", () -> CredentialProvider.encryptLogins(home, encryption, log::warn));
+    }
     PinReporter pinReporter = new PinReporter(log);
     pins = new PinStore(home, fileWriter, pinReporter::report, log::warn);
-    pool = new Pool(settings, options.environment(), logins::decorate, pins);
+    HomeGuard guard = new HomeGuard(home, options.environment(), () -> configFiles);
+    pool = new Pool(settings, options.environment(), logins::decorate, pins, guard);
     ServerEventPublisher events = new ServerEventPublisher(log, catalogs, pool.memory().replies());
     vitals = new Vitals(log, fileWriter, pool.clock(), restarter::isDue);
     log.say(
@@ -165,7 +178,7 @@ public final class Gateway implements AutoCloseable {
     alerts = new Alerts(pool.web(), options.environment(), log);
     alerts.configure(config.alerting());
     pinReporter.connect(alerts, loop);
-    overseer = new Overseer(options, pool, loop, log, this::callHeld);
+    overseer = new Overseer(options, pool, guard, loop, log, this::callHeld);
     attached =
         new AttachedServers(pool, settings, catalogs, ids::digest, overseer::ofAttached, events);
     attachListener.serve(attached, vitals::refused);
@@ -343,7 +356,13 @@ public final class Gateway implements AutoCloseable {
                         query,
                         (name, remote) ->
                             new LoginService(
-                                name, remote, home, pool.web(), pool.clock(), log::warn),
+                                name,
+                                remote,
+                                home,
+                                encryption,
+                                pool.web(),
+                                pool.clock(),
+                                log::warn),
                         actions,
                         loop)
                     .routes()));
@@ -384,6 +403,7 @@ public final class Gateway implements AutoCloseable {
   }
 
   private ServerRegistry.Update prepare(Config next) {
+    configFiles = next.sources();
     next.servers()
         .forEach(server -> pins.of(server, false)); // The event loop must find them loaded.
     if (!attachOnly) {

@@ -15,6 +15,7 @@ import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.registry.ConfiguredServer;
 import io.mcpvisor.internal.registry.ServerRegistry;
 import io.mcpvisor.internal.rule.Rules;
+import io.mcpvisor.internal.sandbox.HomeGuard;
 import io.mcpvisor.internal.settings.SecretMasker;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.storage.Log;
@@ -44,6 +45,7 @@ final class Overseer implements AutoCloseable {
   private final RuleBook attachedRules;
   private final boolean attachOnly;
   private final Pool pool;
+  private final HomeGuard guard;
   private final Map<String, String> environment;
   private final @Nullable Telemetry telemetry;
   private final CallInterceptor receiving;
@@ -58,10 +60,12 @@ final class Overseer implements AutoCloseable {
   Overseer(
       GatewayOptions options,
       Pool pool,
+      HomeGuard guard,
       EventLoop loop,
       Log log,
       BiConsumer<String, HeldCall> onHeld) {
     this.pool = pool;
+    this.guard = guard;
     this.environment = options.environment();
     this.calls = new CallLog(options.home(), options.config().gateway(), log, pool.clock());
     this.approvals = new Approvals(pool.memory().store(), loop, loop, onHeld);
@@ -99,7 +103,8 @@ final class Overseer implements AutoCloseable {
             name ->
                 () ->
                     own.computeIfAbsent(
-                        server.name(), unused -> new SecretMasker(server, inherited)));
+                            server.name(), unused -> new SecretMasker(server, inherited))
+                        .plus(guard.maskerOf(server)));
     return new Oversight(principal -> 0, List.of(record), attachedRules, receiving, sending);
   }
 

@@ -2,8 +2,11 @@ package io.mcpvisor.internal.oauth;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.os.DescriptorBudget;
+import io.mcpvisor.internal.secret.Encryption;
 import io.mcpvisor.internal.storage.StoredFile;
+import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -28,6 +31,7 @@ final class LoginFile {
   private static final Map<Path, Object> MONITORS = new ConcurrentHashMap<>();
 
   private final StoredFile file;
+  private final Encryption encryption;
   private final String server;
   private final Consumer<String> warnings;
 
@@ -37,19 +41,38 @@ final class LoginFile {
   @GuardedBy("this")
   private @Nullable Object stamp;
 
-  LoginFile(StoredFile file, String server, Consumer<String> warnings) {
+  LoginFile(StoredFile file, Encryption encryption, String server, Consumer<String> warnings) {
+    this.encryption = encryption;
     this.file = file;
     this.server = server;
     this.warnings = warnings;
     this.cached = StoredCredentials.none(server);
   }
 
-  /** Returns the credentials. Reads the file only if it has changed. */
-  synchronized StoredCredentials read() {
+  /** Encrypts a file that has tokens in the clear, if there is a place for a key. */
+  static void encrypt(StoredFile file, Encryption encryption) throws IOException {
+    if (!StoredCredentials.fromJson(file.read()).hasSecrets() || !encryption.prepare(false)) {
+      return;
+    }
+    synchronized (monitorOf(file)) {
+      try (FileChannel lock = file.awaitTurn()) {
+        StoredCredentials plain = StoredCredentials.fromJson(file.read());
+        if (plain.hasSecrets()) {
+          file.write(encrypted(plain, encryption));
+        }
+      }
+    }
+  }
+
+  /**
+   * Returns the credentials. Reads the file only if it has changed. Throws while the key is out of
+   * reach.
+   */
+  synchronized StoredCredentials read() throws LoginException {
     Object current = file.stamp();
     if (!current.equals(stamp)) {
       Json content = file.load(json -> json.get("server").isString(), warnings);
-      StoredCredentials saved = StoredCredentials.fromJson(content);
+      StoredCredentials saved = decrypted(content);
       cached = saved.server().equals(server) ? saved : StoredCredentials.none(server);
       // A file that could not be opened for lack of descriptors is read again next time.
       stamp = content.isMissing() && DescriptorBudget.OF_PROCESS.isScarce() ? null : current;
@@ -62,13 +85,13 @@ final class LoginFile {
    * work only once. If the write fails, the result is still kept in memory.
    */
   StoredCredentials update(Change change) throws LoginException, IOException {
-    synchronized (MONITORS.computeIfAbsent(file.path(), unused -> new Object())) {
+    synchronized (monitorOf(file)) {
       try (FileChannel lock = file.awaitTurn()) {
         StoredCredentials before = read();
         StoredCredentials after = change.apply(before);
         try {
           if (!after.toJson().equals(before.toJson())) {
-            file.write(after.toJson());
+            file.write(toStore(after));
           }
         } finally {
           remember(after);
@@ -81,10 +104,48 @@ final class LoginFile {
   /** Deletes the file. Returns the credentials that it held, even if they were for another URL. */
   StoredCredentials delete() throws IOException {
     try (FileChannel lock = file.awaitTurn()) {
-      StoredCredentials saved = StoredCredentials.fromJson(file.load(json -> true, warnings));
+      Json content = file.load(json -> true, warnings);
       Files.deleteIfExists(file.path());
-      return saved;
+      return decrypted(content);
+    } catch (LoginException e) {
+      throw new IOException("the login was deleted but not revoked, since " + e.getMessage(), e);
     }
+  }
+
+  private Json toStore(StoredCredentials login) throws IOException {
+    try {
+      return login.hasSecrets() && encryption.prepare(false)
+          ? encrypted(login, encryption)
+          : login.toJson();
+    } catch (IOException noKey) {
+      if (!StoredCredentials.fromJson(file.read()).hasSecrets()) {
+        throw noKey;
+      }
+      return login.toJson(); // The file is plain already, and a rotated token must not be lost.
+    }
+  }
+
+  private static Json encrypted(StoredCredentials login, Encryption encryption) throws IOException {
+    Json encrypted = encryption.encrypt(login.server(), login.toJson().toString());
+    return encrypted == null ? login.toJson() : encrypted.with("server", login.server());
+  }
+
+  private StoredCredentials decrypted(Json content) throws LoginException {
+    try {
+      return StoredCredentials.fromJson(
+          content.has("encrypted")
+              ? Json.parse(encryption.decrypt(content.get("server").text(), content))
+              : content);
+    } catch (Encryption.WrongKeyException | JsonException e) {
+      warnings.accept("its login was encrypted with a key that is gone, so you must log in again");
+      return StoredCredentials.none(server);
+    } catch (IOException e) {
+      throw new LoginException(Text.reason(e), LoginException.Reason.TEMPORARY);
+    }
+  }
+
+  private static Object monitorOf(StoredFile file) {
+    return MONITORS.computeIfAbsent(file.path(), unused -> new Object());
   }
 
   private synchronized void remember(StoredCredentials login) {

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.oauth;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.secret.Encryption;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.storage.Home;
 import io.mcpvisor.internal.transport.http.AuthChallenge;
@@ -26,11 +27,12 @@ public final class LoginService {
       String name,
       Endpoint.Remote server,
       Home home,
+      Encryption encryption,
       PlainHttpClient web,
       Clock clock,
       Consumer<String> warnings) {
     this.http = new OAuthHttpClient(web, server);
-    this.file = new LoginFile(home.login(name), http.resource(), warnings);
+    this.file = new LoginFile(home.login(name), encryption, http.resource(), warnings);
     this.clock = clock;
   }
 

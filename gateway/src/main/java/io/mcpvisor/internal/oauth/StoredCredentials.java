@@ -67,6 +67,10 @@ record StoredCredentials(
     return new StoredCredentials(server, challenge, scopes, registration, granted);
   }
 
+  boolean hasSecrets() {
+    return access != null || (client != null && !client.secret.isEmpty());
+  }
+
   @Nullable String token() {
     return access == null ? null : access.token;
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
+import io.mcpvisor.internal.secret.Encryption;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.storage.StoredFile;
 import io.mcpvisor.internal.text.Text;
@@ -60,11 +61,12 @@ final class TokenRefresher implements Credentials {
       String name,
       OAuthHttpClient http,
       StoredFile stored,
+      Encryption encryption,
       Clock clock,
       Consumer<String> warnings) {
     this.name = name;
     this.http = http;
-    this.file = new LoginFile(stored, http.resource(), warnings);
+    this.file = new LoginFile(stored, encryption, http.resource(), warnings);
     this.clock = clock;
     this.warnings = warnings;
     this.lastUpdate = CompletableFuture.completedFuture(StoredCredentials.none(""));
@@ -76,7 +78,7 @@ final class TokenRefresher implements Credentials {
 
   @Override
   public @Nullable String token() throws NotSentException, InterruptedException {
-    StoredCredentials login = file.read();
+    StoredCredentials login = read();
     StoredCredentials.Access access = login.access();
     if (access != null && isDue(access)) {
       try {
@@ -177,7 +179,7 @@ final class TokenRefresher implements Credentials {
     CompletableFuture<StoredCredentials> queued;
     synchronized (this) {
       if (closed) {
-        return file.read();
+        return read();
       }
       Executor thread = task -> DaemonThreads.startDeferrable("login", task);
       queued =
@@ -195,15 +197,25 @@ final class TokenRefresher implements Credentials {
     }
   }
 
+  private StoredCredentials read() throws NotSentException {
+    try {
+      return file.read();
+    } catch (LoginException e) {
+      throw new NotSentException("its login cannot be read: " + e.getMessage(), null);
+    }
+  }
+
   private StoredCredentials update(LoginFile.Change change) {
     try {
-      return file.update(change);
-    } catch (IOException e) {
-      warnings.accept(
-          "its login cannot be saved ("
-              + Text.reason(e)
-              + "), so it may be lost when the gateway stops");
-      return file.read();
+      try {
+        return file.update(change);
+      } catch (IOException e) {
+        warnings.accept(
+            "its login cannot be saved ("
+                + Text.reason(e)
+                + "), so it may be lost when the gateway stops");
+        return file.read();
+      }
     } catch (LoginException e) {
       throw new CompletionException(e);
     }

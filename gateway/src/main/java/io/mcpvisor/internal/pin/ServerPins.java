@@ -101,7 +101,7 @@ final class ServerPins implements Pins {
     List<PinChange> known = pending();
     Map<String, Json> now = offered.entries(ListKind.TOOLS);
     Map<String, Json> differing = new LinkedHashMap<>(now);
-    differing.entrySet().removeIf(tool -> isAccepted(tool.getKey(), tool.getValue()));
+    differing.keySet().removeAll(accepted(now).keySet());
     HandshakeResult handshake = offered.handshakeResult();
     String said = handshake == null ? "" : handshake.instructions();
     boolean saysSame =
@@ -161,8 +161,8 @@ final class ServerPins implements Pins {
     }
     Catalog shown =
         offered.with(handshake.withInstructions(review(server, handshake.instructions())));
-    Map<String, Json> accepted = new LinkedHashMap<>(offered.entries(ListKind.TOOLS));
-    return accepted.entrySet().removeIf(tool -> !isAccepted(tool.getKey(), tool.getValue()))
+    Map<String, Json> accepted = accepted(offered.entries(ListKind.TOOLS));
+    return accepted.size() < offered.entries(ListKind.TOOLS).size()
         ? shown.with(ListKind.TOOLS, accepted)
         : shown;
   }
@@ -248,6 +248,17 @@ final class ServerPins implements Pins {
       return true;
     }
     return seesTools;
+  }
+
+  @GuardedBy("this")
+  private Map<String, Json> accepted(Map<String, Json> offered) {
+    Map<String, Json> accepted = new LinkedHashMap<>();
+    for (Map.Entry<String, Json> tool : offered.entrySet()) {
+      if (isAccepted(tool.getKey(), tool.getValue())) {
+        accepted.put(tool.getKey(), tool.getValue());
+      }
+    }
+    return accepted;
   }
 
   @GuardedBy("this")

@@ -75,7 +75,23 @@ public record Home(Path folder, Path shared) {
   }
 
   public StoredFile login(String server) {
-    return StoredFile.of(server, shared.resolve("logins"));
+    return StoredFile.of(server, logins());
+  }
+
+  public Path logins() {
+    return shared.resolve("logins");
+  }
+
+  public StoredFile secrets() {
+    return new StoredFile(shared.resolve("secrets.json"));
+  }
+
+  /**
+   * Returns the file that says where the key to the secrets and logins is. It does not hold that
+   * key in the clear.
+   */
+  public StoredFile secretKey() {
+    return new StoredFile(shared.resolve("secret-key.json"));
   }
 
   public Path log() {

@@ -201,6 +201,7 @@ final class TracingInterceptor implements CallInterceptor {
 
   private static final class MetaGetter implements TextMapGetter<Json> {
     @Override
+    @SuppressWarnings("deprecation") // The interface still requires it.
     public Iterable<String> keys(Json meta) {
       return meta.fields().keySet();
     }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.secret.SecretStore;
 import io.mcpvisor.internal.settings.OAuthClient;
 import io.mcpvisor.internal.storage.Home;
 import java.io.IOException;
@@ -38,7 +39,13 @@ class LoginServiceTest {
   private LoginService service(OAuthClient oauth) {
     OAuthHttpClient http = server.client(oauth);
     return new LoginService(
-        "docs", http.server(), new Home(folder), http.web(), server.clock, warnings::add);
+        "docs",
+        http.server(),
+        new Home(folder),
+        SecretStore.of(new Home(folder, folder.resolve("shared")), Map.of()).encryption(),
+        http.web(),
+        server.clock,
+        warnings::add);
   }
 
   private static Map<String, String> pageParameters(AuthorizationCodeFlow flow) {

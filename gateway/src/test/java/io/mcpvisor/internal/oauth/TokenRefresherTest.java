@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mcpvisor.internal.concurrent.FakeClock;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.secret.Encryption;
+import io.mcpvisor.internal.secret.SecretStore;
 import io.mcpvisor.internal.settings.OAuthClient;
 import io.mcpvisor.internal.storage.Home;
 import io.mcpvisor.internal.storage.StoredFile;
@@ -15,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
@@ -34,6 +37,7 @@ class TokenRefresherTest {
   private final FakeClock clock = server.clock;
   private final List<String> warnings = new CopyOnWriteArrayList<>();
   private StoredFile file;
+  private Encryption encryption;
   private TokenRefresher refresher;
 
   /** A thread that asks for a token. */
@@ -42,6 +46,7 @@ class TokenRefresherTest {
   @BeforeEach
   void saveALogin(@TempDir Path folder) throws IOException {
     file = new Home(folder).login("docs");
+    encryption = SecretStore.of(new Home(folder, folder.resolve("shared")), Map.of()).encryption();
     String resource = server.origin + "/mcp";
     file.write(
         StoredCredentials.none(resource)
@@ -64,7 +69,7 @@ class TokenRefresherTest {
   }
 
   private TokenRefresher newRefresher(OAuthClient oauth) {
-    return new TokenRefresher("docs", server.client(oauth), file, clock, warnings::add);
+    return new TokenRefresher("docs", server.client(oauth), file, encryption, clock, warnings::add);
   }
 
   private StoredCredentials stored() throws IOException {

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.cli.adopt;
 import io.mcpvisor.internal.cli.adopt.EntryChange.Action;
 import io.mcpvisor.internal.cli.adopt.Records.Adopted;
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.file.TextFile;
 import io.mcpvisor.internal.config.splice.CommandEdit;
@@ -13,8 +14,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -66,11 +69,11 @@ public final class Adopter {
     }
   }
 
-  public FileChange undo(ClientFile file) {
+  public FileChange undo(ClientFile file, SecretSource secrets) {
     try {
       Document now = Document.of(TextFile.readOfClient(file.path()));
       Optional<Adopted> record = records.find(file);
-      Edited edited = undone(file, now, record);
+      Edited edited = undoneWithSecrets(file, now, record, secrets);
       TextFile before = now.file();
       TextFile after = edited.document.file();
       if (!after.equals(before)) {
@@ -144,6 +147,44 @@ public final class Adopter {
     List<String> ours = AttachPrefix.forEntry(entry, file, machine).launcher();
     CommandEdit edit = new CommandEdit(entry.place(), present.launcher().size(), ours, false);
     return new EntryChange(entry, Action.REPAIR, edit, "");
+  }
+
+  /**
+   * A project's file may be committed, so it never gets a secret. Its entry stays adopted, and so
+   * keeps working.
+   */
+  private Edited undoneWithSecrets(
+      ClientFile file, Document now, Optional<Adopted> record, SecretSource secrets)
+      throws ConfigException {
+    AdoptedSecrets flags = new AdoptedSecrets(machine);
+    Map<String, String> reasons = new HashMap<>();
+    Document document = now;
+    for (Entry entry : flags.withSecrets(file, now)) {
+      try {
+        if (file.project() != null) {
+          reasons.put(
+              entry.id(),
+              "Its secrets are in mcpvisor's store, and are never written into a project's file. Give it those variables in another way, remove --secret from the entry, and undo again.");
+        } else if (record.isEmpty() || !record.get().foreign().contains(entry.id())) {
+          document = flags.putBack(document, entry, secrets);
+          reasons.put(entry.id(), "its secrets are back in this file, in plain text");
+        }
+      } catch (ConfigException e) {
+        reasons.put(entry.id(), e.getMessage());
+      }
+    }
+    Edited edited = undone(file, document, record);
+    return new Edited(
+        edited.document,
+        edited.changes.stream()
+            .map(
+                change ->
+                    new EntryChange(
+                        change.entry(),
+                        change.action(),
+                        change.edit(),
+                        reasons.getOrDefault(change.entry().id(), change.reason())))
+            .toList());
   }
 
   /**

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * What happens to one entry.
  *
  * @param edit null if the entry stays unchanged
- * @param reason why the entry stays unchanged; empty if it is edited
+ * @param reason why the entry stays unchanged, or what else happens to one that is edited
  */
 public record EntryChange(Entry entry, Action action, @Nullable CommandEdit edit, String reason) {
   public enum Action {

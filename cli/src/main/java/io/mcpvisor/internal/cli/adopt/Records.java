@@ -60,6 +60,11 @@ public final class Records {
         .toList();
   }
 
+  /** Returns the backup of a file, which need not exist. */
+  public Path backupOf(ClientFile file) {
+    return folder.resolve(nameOf(file) + ".backup");
+  }
+
   public boolean has(ClientFile file) {
     return Files.exists(recordOf(file).path());
   }
@@ -123,10 +128,6 @@ public final class Records {
 
   private StoredFile recordOf(ClientFile file) {
     return new StoredFile(folder.resolve(nameOf(file) + ".json"));
-  }
-
-  private Path backupOf(ClientFile file) {
-    return folder.resolve(nameOf(file) + ".backup");
   }
 
   private static String nameOf(ClientFile file) {

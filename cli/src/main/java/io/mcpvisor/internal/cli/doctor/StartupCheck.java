@@ -9,11 +9,14 @@ import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
+import io.mcpvisor.internal.config.dialect.VariableExpander;
 import io.mcpvisor.internal.oauth.CredentialProvider;
 import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.pool.Roots;
 import io.mcpvisor.internal.protocol.ListKind;
+import io.mcpvisor.internal.sandbox.HomeGuard;
+import io.mcpvisor.internal.secret.SecretStore;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
@@ -69,9 +72,18 @@ public final class StartupCheck implements SupervisorListener {
       Map<String, ServerState> inGateway,
       Duration limit,
       Home home,
+      List<Path> configFiles,
       Map<String, String> environment) {
-    CredentialProvider logins = new CredentialProvider(home, (server, warning) -> {});
-    Pool pool = new Pool(Settings.DEFAULTS, environment, logins::decorate, Pins.Source.NONE);
+    CredentialProvider logins =
+        new CredentialProvider(
+            home, SecretStore.of(home, environment).encryption(), (server, warning) -> {});
+    Pool pool =
+        new Pool(
+            Settings.DEFAULTS,
+            environment,
+            logins::decorate,
+            Pins.Source.NONE,
+            new HomeGuard(home, environment, () -> configFiles));
     ExecutorService threads =
         Executors.newFixedThreadPool(MAX_CONCURRENT, task -> DaemonThreads.create("trial", task));
     try {
@@ -110,7 +122,11 @@ public final class StartupCheck implements SupervisorListener {
       return new Diagnosis(server.name(), "is disabled, and was not tried", List.of(), null);
     } else if (server.endpoint() instanceof Endpoint.Invalid invalid) {
       String kind =
-          invalid.problem().contains(" needs the variable ") ? "missing-variable" : "invalid";
+          VariableExpander.isAboutSecret(invalid.problem())
+              ? "missing-secret"
+              : VariableExpander.isAboutUnsetVariable(invalid.problem())
+                  ? "missing-variable"
+                  : "invalid";
       return new Diagnosis(
           server.name(),
           "has a wrong entry",

@@ -90,7 +90,7 @@ public final class ConfigOption {
               + EXAMPLE
               + "\n\nOr take the servers of the clients on this machine: mcpvisor import\nOr name a file that you have: mcpvisor serve --config FILE");
     }
-    return ConfigReader.read(path, terminal.environment());
+    return ConfigReader.read(path, terminal.environment(), terminal.secrets());
   }
 
   public static ServerDefinition serverOf(Config config, String name) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.bridge.Bridge;
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.read.FlagSettingsReader;
 import io.mcpvisor.internal.settings.Endpoint;
@@ -13,13 +14,16 @@ import io.mcpvisor.internal.settings.Settings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
@@ -65,6 +69,14 @@ public final class ServerOptions {
       description = "An environment variable for the server.")
   private Map<String, String> env = new LinkedHashMap<>();
 
+  @Option(
+      names = "--secret",
+      paramLabel = "VARIABLE[=NAME]",
+      description = "A variable whose value is the secret NAME, or the secret of its own name.")
+  private List<String> secrets = new ArrayList<>();
+
+  @Mixin private SandboxOptions sandbox = new SandboxOptions();
+
   @Option(names = "--cwd", paramLabel = "FOLDER", description = "The server's working folder.")
   private @Nullable Path cwd;
 
@@ -97,7 +109,8 @@ public final class ServerOptions {
   }
 
   /** Returns the server's definition for a client that works in {@code folder}. */
-  public ServerDefinition toDefinition(Path folder) throws ConfigException {
+  public ServerDefinition toDefinition(Path folder, Map<String, String> environment)
+      throws ConfigException {
     Settings settings = Bridge.defaults();
     for (Setting<?> setting : SETTINGS) {
       OptionSpec flag = requireNonNull(spec).findOption(FlagSettingsReader.nameOf(setting));
@@ -110,8 +123,28 @@ public final class ServerOptions {
             command.get(0),
             command.subList(1, command.size()),
             env,
-            cwd == null ? folder : folder.resolve(cwd));
+            cwd == null ? folder : folder.resolve(cwd),
+            sandbox.toSandbox(environment),
+            secretsByVariable());
     return new ServerDefinition(requireNonNullElse(name, nameOf(command)), program, settings);
+  }
+
+  private Map<String, String> secretsByVariable() throws ConfigException {
+    if (Stream.concat(command.stream(), env.values().stream())
+        .anyMatch(word -> word.contains("${secret:"))) {
+      throw new ConfigException(
+          "${secret:NAME} is not filled in on a command line, which every program on the machine can read. Pass the secret in a variable, with --secret VARIABLE=NAME.");
+    }
+    Map<String, String> names = new HashMap<>();
+    for (String flag : secrets) {
+      String[] pair = flag.split("=", 2);
+      if (pair[0].isEmpty() || !SecretSource.isName(pair[pair.length - 1])) {
+        throw new ConfigException(
+            "--secret takes VARIABLE or VARIABLE=NAME, where NAME is a name from mcpvisor secret list.");
+      }
+      names.put(pair[0], pair[pair.length - 1]);
+    }
+    return names;
   }
 
   public static String nameOf(List<String> command) {

@@ -7,6 +7,7 @@ import io.mcpvisor.internal.config.file.UserFolders;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.os.Platform;
 import io.mcpvisor.internal.process.LauncherVariables;
+import io.mcpvisor.internal.secret.SecretStore;
 import io.mcpvisor.internal.storage.GatewayInfoFile;
 import io.mcpvisor.internal.storage.Home;
 import io.mcpvisor.internal.text.Text;
@@ -152,6 +153,10 @@ public record Terminal(
 
   public Home home() {
     return new Home(UserFolders.state(environment), UserFolders.shared(environment));
+  }
+
+  public SecretStore secrets() {
+    return SecretStore.of(home(), environment);
   }
 
   private boolean usesEscapeCodes(String descriptor) {

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.cli.adopt;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.config.file.UserFolders;
 import io.mcpvisor.internal.os.Platform;
 import java.io.IOException;
@@ -42,7 +43,7 @@ final class ScratchUser {
   }
 
   FileChange undo(Path file) {
-    return adopter().undo(find(file)).apply();
+    return adopter().undo(find(file), SecretSource.NONE).apply();
   }
 
   /** Adopts a file, and returns each entry's new command, or the reason why it was not changed. */

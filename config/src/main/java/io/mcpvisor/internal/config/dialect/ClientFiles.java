@@ -67,7 +67,12 @@ public final class ClientFiles {
 
   /** Returns the files of a project that exist and may hold servers of this client. */
   public static List<Path> ofProject(KnownClient client, Path project) {
-    return existing(
+    return existing(placesOfProject(client, project).stream());
+  }
+
+  /** Returns where the client looks for a project's servers, whether or not the files exist. */
+  public static List<Path> placesOfProject(KnownClient client, Path project) {
+    Stream<Path> places =
         switch (client) {
           case CLAUDE_DESKTOP, WINDSURF, CLINE, DSH -> Stream.empty();
           case CLAUDE_CODE -> in(project, ".mcp.json");
@@ -83,7 +88,13 @@ public final class ClientFiles {
           case COPILOT -> in(project, ".github/mcp.json", ".mcp.json");
           case CONTINUE -> matching(project.resolve(".continue"), CONTINUE_BLOCKS);
           case ROO -> in(project, ".roo/mcp.json");
-        });
+        };
+    return places.toList();
+  }
+
+  /** Returns where the client looks for this user's servers, whether or not the files exist. */
+  public List<Path> placesOfUser(KnownClient client) {
+    return Stream.concat(mainFiles(client).stream(), otherFiles(client)).distinct().toList();
   }
 
   /** Returns the file that a new entry is added to. The file need not exist. */

@@ -21,6 +21,8 @@ public final class EntryKeys {
                   "auth",
                   "timeout",
                   "enabled",
+                  SandboxKeys.ENABLED,
+                  SandboxKeys.LISTS,
                   UnsetVariables.KEY),
               Setting.OF_A_SERVER.stream().map(Setting::name).toList())
           .flatMap(List::stream)

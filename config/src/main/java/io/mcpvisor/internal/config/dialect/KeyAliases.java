@@ -117,6 +117,7 @@ public record KeyAliases(Dialect dialect) {
                 (own, common) ->
                     switch (key) {
                       case "env", "headers" -> merge(common, own);
+                      case SandboxKeys.LISTS -> SandboxKeys.join(common, own);
                       case "disabledTools" ->
                           own.asList(Stream.concat(names(common), names(own)).toList());
                       default -> own;

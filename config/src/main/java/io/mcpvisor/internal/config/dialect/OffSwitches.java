@@ -91,7 +91,7 @@ public final class OffSwitches {
             && entry.get("command") != null
             && sandbox != null
             && !sandbox.textOf("enabled").equals("false");
-    return confines ? entry.with("sandbox", sandbox) : entry;
+    return confines ? entry.with("tools.sandbox", sandbox) : SandboxKeys.withListsOf(root, entry);
   }
 
   /**

@@ -41,7 +41,7 @@ public final class UnknownKeys {
 
   /** With one of these keys, the client runs the server in a sandbox or on another machine. */
   private static final List<String> CONFINING =
-      List.of("sandboxEnabled", "sandbox", "experimental_environment", "environment_id", "remote");
+      List.of("tools.sandbox", "experimental_environment", "environment_id", "remote");
 
   private UnknownKeys() {}
 

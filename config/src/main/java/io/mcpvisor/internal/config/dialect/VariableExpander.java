@@ -5,6 +5,7 @@ import io.mcpvisor.internal.config.file.ConfigNode;
 import io.mcpvisor.internal.config.file.TextFile;
 import io.mcpvisor.internal.config.file.UserFolders;
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -29,6 +30,7 @@ public final class VariableExpander {
   /** Marks a value such as {@code ${V?}}, which is left out if the variable is unset. */
   static final String IF_SET = "?";
 
+  private static final String SECRET = "secret:";
   private static final int MAX_NESTED_DEFAULTS = 16;
   private static final Pattern OPTIONAL = Pattern.compile("\\$\\{([\\w.]+)\\?}");
 
@@ -37,7 +39,7 @@ public final class VariableExpander {
    */
   private static final Pattern REFERENCE =
       Pattern.compile(
-          "\\$\\{(?:env:)?(file:[^}]{1,1024}+|input:(?:[^}:]|:(?!-)){1,256}+|[A-Za-z_][\\w.]*|/)(?:\\?|:-("
+          "\\$\\{(?:env:)?(file:[^}]{1,1024}+|(?:input|secret):(?:[^}:]|:(?!-)){1,256}+|[A-Za-z_][\\w.]*|/)(?:\\?|:-("
               + withPairedBraces(MAX_NESTED_DEFAULTS)
               + "))?}|\\$([A-Za-z_]\\w*)");
 
@@ -53,6 +55,8 @@ public final class VariableExpander {
   private final Map<String, String> available;
   private final Path folder;
   private final Consumer<Path> sources;
+  private final SecretSource secrets;
+  private final Map<String, IOException> unreadable = new HashMap<>();
   private final Map<String, String> used = new HashMap<>();
   private final Set<String> unsetNames = new TreeSet<>();
   private final Set<String> forLater = new HashSet<>();
@@ -65,7 +69,9 @@ public final class VariableExpander {
    *
    * @param sources is called with each file that a value is read from
    */
-  public VariableExpander(Map<String, String> available, Path folder, Consumer<Path> sources) {
+  public VariableExpander(
+      Map<String, String> available, Path folder, Consumer<Path> sources, SecretSource secrets) {
+    this.secrets = secrets;
     this.available = available;
     this.folder = folder;
     this.sources = sources;
@@ -197,7 +203,9 @@ public final class VariableExpander {
                 return Matcher.quoteReplacement(reference.group());
               }
               String value = bare ? available.get(name) : valueOf(name);
-              if (reference.group(2) != null && (value == null || value.isEmpty())) {
+              if (reference.group(2) != null
+                  && !unreadable.containsKey(name)
+                  && (value == null || value.isEmpty())) {
                 value = expand(reference.group(2), kept, inArgument, onUnset);
               }
               if (value == null) {
@@ -218,7 +226,15 @@ public final class VariableExpander {
   }
 
   private @Nullable String valueOf(String name) {
-    if (name.startsWith("input:")) {
+    if (name.startsWith(SECRET)) {
+      secrets.files().forEach(sources);
+      try {
+        return secrets.get(name.substring(SECRET.length()));
+      } catch (IOException e) {
+        unreadable.put(name, e);
+        return null;
+      }
+    } else if (name.startsWith("input:")) {
       String id = name.substring("input:".length());
       String variable = available.containsKey(id) ? id : variableForInput(name);
       return used.compute(variable, (unused, old) -> available.get(variable));
@@ -256,11 +272,25 @@ public final class VariableExpander {
 
   /** Whether setting a variable would solve this problem. */
   public static boolean isAboutUnsetVariable(String problem) {
-    return problem.contains(" needs the variable ");
+    return problem.contains(" needs the variable ") || isAboutSecret(problem);
+  }
+
+  public static boolean isAboutSecret(String problem) {
+    return problem.contains(" needs the secret ");
+  }
+
+  /** Throws if a word of a command line names a secret. */
+  public static void refuseSecret(ConfigNode word) throws ConfigException {
+    if (String.valueOf(word.text()).matches("(?s).*\\$\\{(env:)?secret:.*")) {
+      throw word.wrong(
+          "names a secret, but every program on the machine can read a command line. Pass the secret in \"env\".");
+    }
   }
 
   private String missing(String name) {
-    if (name.startsWith("file:")) {
+    if (name.startsWith(SECRET)) {
+      return SecretSource.describeLack(name.substring(SECRET.length()), unreadable.get(name));
+    } else if (name.startsWith("file:")) {
       return "the file " + name.substring("file:".length()) + ", which cannot be read. Create it.";
     }
     String variable = name.startsWith("input:") ? variableForInput(name) : name;

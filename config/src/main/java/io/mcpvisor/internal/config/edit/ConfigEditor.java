@@ -10,6 +10,7 @@ import io.mcpvisor.internal.config.file.TextFile;
 import io.mcpvisor.internal.config.read.ConfigReader;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.InheritedVariables;
 import io.mcpvisor.internal.text.Text;
 import java.nio.file.Path;
 import java.util.List;
@@ -48,8 +49,23 @@ public final class ConfigEditor {
       if (!VariableExpander.isAboutUnsetVariable(problem)) {
         throw new ConfigException(problem);
       }
-      warnings.accept(problem);
+      // This reader has no secrets. The trial of the server reports one that is missing.
+      if (!VariableExpander.isAboutSecret(problem)) {
+        warnings.accept(problem);
+      }
     }
+  }
+
+  /**
+   * Returns a new entry with a filter by which it inherits few variables, where this file can have
+   * one.
+   */
+  public Json inheritingFew(Json entry) throws ConfigException {
+    return entry.has("command") && ServerList.of(TextFile.readOrEmpty(file)).leavesVariablesOpen()
+        ? entry.with(
+            "envFilter",
+            InheritedVariables.fewFor(entry.get("args").items().stream().map(Json::text).toList()))
+        : entry;
   }
 
   /** Adds all of these entries, or none. They must use mcpvisor's keys. */

@@ -70,6 +70,17 @@ public final class ServerList {
     return entries().containsKey(name);
   }
 
+  /**
+   * Returns whether only mcpvisor reads this file, and its defaults do not say which variables a
+   * server inherits.
+   */
+  boolean leavesVariablesOpen() {
+    return dialect.client().isEmpty()
+        && !dialect.name().equals(Dialect.ONE_MCP)
+        && Stream.of("envFilter", "inheritParentEnv")
+            .allMatch(key -> document.root().find("serverDefaults", key) == null);
+  }
+
   /** Adds an entry that uses mcpvisor's keys, and converts it to this file's format. */
   public ServerList add(String name, Json entry) throws ConfigException {
     ConfigNode container = dialect.containers().get(0);

@@ -37,6 +37,15 @@ public final class UserFolders {
         home(environment).resolve(".config"));
   }
 
+  /** Returns the folder for what mcpvisor can make again. */
+  public static Path cache(Map<String, String> environment) {
+    return requireNonNullElse(
+            variable(environment, "XDG_CACHE_HOME"),
+            home(environment)
+                .resolve(Platform.CURRENT == Platform.MAC ? "Library/Caches" : ".cache"))
+        .resolve("mcpvisor");
+  }
+
   public static Path home(Map<String, String> environment) {
     Path home = variable(environment, Platform.isWindows() ? "USERPROFILE" : "HOME");
     return home != null ? home : Path.of(System.getProperty("user.home"));

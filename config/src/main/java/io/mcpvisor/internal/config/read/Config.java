@@ -1,7 +1,9 @@
 package io.mcpvisor.internal.config.read;
 
+import io.mcpvisor.internal.config.dialect.VariableExpander;
 import io.mcpvisor.internal.config.filter.TagFilter;
 import io.mcpvisor.internal.rule.Rules;
+import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Settings;
 import java.nio.file.Path;
@@ -47,5 +49,18 @@ public record Config(
     return new Config(
         file, dialect, others, gateway, alerting, rules, presets, listen, sources, variables,
         warnings, reviews, problem);
+  }
+
+  /**
+   * Returns whether a server lacks a secret that may become readable with no change to a file, as
+   * when a keychain is unlocked.
+   */
+  public boolean awaitsSecrets() {
+    return servers.stream()
+        .anyMatch(
+            server ->
+                server.endpoint() instanceof Endpoint.Invalid invalid
+                    && VariableExpander.isAboutSecret(invalid.problem())
+                    && invalid.problem().contains("cannot be read"));
   }
 }

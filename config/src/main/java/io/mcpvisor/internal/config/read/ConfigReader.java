@@ -8,6 +8,7 @@ import io.mcpvisor.internal.config.dialect.Dialect;
 import io.mcpvisor.internal.config.dialect.DotEnv;
 import io.mcpvisor.internal.config.dialect.KnownClient;
 import io.mcpvisor.internal.config.dialect.OffSwitches;
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.config.dialect.UnknownKeys;
 import io.mcpvisor.internal.config.dialect.VariableExpander;
 import io.mcpvisor.internal.config.file.ConfigException;
@@ -63,6 +64,7 @@ public final class ConfigReader {
   private final Set<Path> sources = new LinkedHashSet<>();
   private final Set<String> warnings = new LinkedHashSet<>();
   private final @Nullable KnownClient owner;
+  private final SecretSource secrets;
 
   public ConfigReader(Path file, Map<String, String> environment) throws ConfigException {
     this(file, environment, null);
@@ -73,6 +75,13 @@ public final class ConfigReader {
    */
   public ConfigReader(Path file, Map<String, String> environment, @Nullable KnownClient owner)
       throws ConfigException {
+    this(file, environment, owner, SecretSource.NONE);
+  }
+
+  ConfigReader(
+      Path file, Map<String, String> environment, @Nullable KnownClient owner, SecretSource secrets)
+      throws ConfigException {
+    this.secrets = secrets;
     this.owner = owner;
     this.file = file;
     this.folder = requireNonNullElse(file.toAbsolutePath().normalize().getParent(), file);
@@ -92,7 +101,12 @@ public final class ConfigReader {
    * @throws ConfigException if the file as a whole cannot be used
    */
   public static Config read(Path file, Map<String, String> environment) throws ConfigException {
-    Config config = new ConfigReader(file, environment).config(Map.of());
+    return read(file, environment, SecretSource.NONE);
+  }
+
+  public static Config read(Path file, Map<String, String> environment, SecretSource secrets)
+      throws ConfigException {
+    Config config = new ConfigReader(file, environment, null, secrets).config(Map.of());
     String problem = config.problem();
     if (problem != null) {
       throw new ConfigException(problem);
@@ -205,7 +219,7 @@ public final class ConfigReader {
     boolean isOneMcp = dialect.name().equals(Dialect.ONE_MCP);
     if (root.get("mcpServers") != null) {
       UnknownKeys.report(
-          root, List.of("mcpServers", "mcpTemplates", DEFAULTS, GATEWAY), warnings::add);
+          root, List.of("mcpServers", "mcpTemplates", "sandbox", DEFAULTS, GATEWAY), warnings::add);
     }
     List<ServerDefinition> servers = new ArrayList<>();
     Map<String, ConfigNode> entries = entries(dialect, root, false);
@@ -327,6 +341,6 @@ public final class ConfigReader {
   }
 
   private VariableExpander newVariables() {
-    return new VariableExpander(variables, folder, sources::add);
+    return new VariableExpander(variables, folder, sources::add, secrets);
   }
 }

@@ -10,6 +10,7 @@ import io.mcpvisor.internal.config.file.ConfigNode;
 import io.mcpvisor.internal.config.file.InvisibleCharacters;
 import io.mcpvisor.internal.os.Platform;
 import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.Sandbox;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -59,10 +60,16 @@ final class EntryReader {
       if (settings.get(Setting.SCOPE) != Scope.SHARED) {
         variables.keep(WorkspaceSubstitution.VARIABLES);
       }
-      // Set after the settings are read, so that an unset variable never empties a list of tools.
+      Sandbox sandbox =
+          RemoteEntry.describes(entry)
+              ? null
+              : new SandboxReader(variables, settingsReader).read(entry);
+      // Set after the settings are read, so that an unset variable never empties a restriction.
       variables.whenUnset(UnsetVariables.of(entry), warnings);
       endpoint =
-          RemoteEntry.describes(entry) ? new RemoteEntry(variables).read(entry) : command(entry);
+          RemoteEntry.describes(entry)
+              ? new RemoteEntry(variables).read(entry)
+              : command(entry, sandbox);
     } catch (ConfigException e) {
       endpoint = new Endpoint.Invalid(e.getMessage());
     }
@@ -108,12 +115,13 @@ final class EntryReader {
     }
   }
 
-  private Endpoint command(ConfigNode entry) throws ConfigException {
+  private Endpoint command(ConfigNode entry, @Nullable Sandbox sandbox) throws ConfigException {
     ConfigNode command = entry.get("command");
     if (command == null) {
       throw entry.wrong(
           "has no \"command\". Add the program to run, such as \"command\": \"npx\", or a remote server's \"url\".");
     }
+    VariableExpander.refuseSecret(command);
     String program =
         variables.home(
             variables.expand(command, "\"npx\", with its arguments in \"args\"").strip());
@@ -130,12 +138,14 @@ final class EntryReader {
     ConfigNode list = entry.get("args");
     for (ConfigNode arg :
         list == null ? List.<ConfigNode>of() : list.list("[\"-y\", \"some-server\"]")) {
+      VariableExpander.refuseSecret(arg);
       boolean isScript =
           !args.isEmpty()
               && WorkspaceSubstitution.announcesScript(program, args.get(args.size() - 1));
       args.add(variables.expandArgument(arg, isScript ? ofTheScript : Set.of(), warnings));
     }
-    return new Endpoint.Command(program, args, env, variables.path(entry.get("cwd")));
+    return new Endpoint.Command(
+        program, args, env, variables.path(entry.get("cwd")), sandbox, Map.of());
   }
 
   private Map<String, String> environment(@Nullable ConfigNode env) throws ConfigException {

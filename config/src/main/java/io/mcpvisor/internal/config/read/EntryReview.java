@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.config.read;
 
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import java.util.LinkedHashMap;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param unsetVariables the variables that the entry names, and that have no value
  * @param intended the readable restrictions, with each typo read as the key that it resembles
  * @param unreadable the error of each other restriction
+ * @param sandbox the keys of the sandbox as they are written, or missing if the entry asks for none
  */
 public record EntryReview(
     @Nullable String problem,
@@ -24,7 +26,8 @@ public record EntryReview(
     Map<String, String> unknownKeys,
     Set<String> unsetVariables,
     Settings intended,
-    Map<Setting<?>, String> unreadable) {
+    Map<Setting<?>, String> unreadable,
+    Json sandbox) {
   static final List<Setting<?>> TOOL_LISTS = List.of(Setting.ENABLED_TOOLS, Setting.DISABLED_TOOLS);
 
   /** The settings that limit what a server, or an agent through it, may do. */
@@ -44,13 +47,14 @@ public record EntryReview(
   EntryReview withTypo(String key, String warning) {
     Map<String, String> all = new LinkedHashMap<>(typos);
     all.put(key, warning);
-    return new EntryReview(problem, all, unknownKeys, unsetVariables, intended, unreadable);
+    return new EntryReview(
+        problem, all, unknownKeys, unsetVariables, intended, unreadable, sandbox);
   }
 
   /** Returns this review with an unknown key outside the entry, which may be meant for it. */
   EntryReview withUnknownKey(String key, String warning) {
     Map<String, String> all = new LinkedHashMap<>(unknownKeys);
     all.put(key, warning);
-    return new EntryReview(problem, typos, all, unsetVariables, intended, unreadable);
+    return new EntryReview(problem, typos, all, unsetVariables, intended, unreadable, sandbox);
   }
 }

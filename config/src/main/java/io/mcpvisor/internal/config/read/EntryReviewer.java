@@ -3,10 +3,12 @@ package io.mcpvisor.internal.config.read;
 import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.config.dialect.KeyAliases;
+import io.mcpvisor.internal.config.dialect.SandboxKeys;
 import io.mcpvisor.internal.config.dialect.UnknownKeys;
 import io.mcpvisor.internal.config.dialect.VariableExpander;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.file.ConfigNode;
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -50,7 +52,16 @@ final class EntryReviewer {
     Endpoint endpoint = new EntryReader(variables, warning -> {}).read(name, entry).endpoint();
     String problem = endpoint instanceof Endpoint.Invalid invalid ? invalid.problem() : null;
     return new EntryReview(
-        problem, typos, unknownKeys, variables.unsetNames(), intended, unreadable);
+        problem,
+        typos,
+        unknownKeys,
+        variables.unsetNames(),
+        intended,
+        unreadable,
+        SandboxKeys.isWanted(entry)
+            ? Json.object("lists", entry.toJson().get(SandboxKeys.LISTS))
+                .with("isMistyped", SandboxKeys.mistyped(entry).isPresent())
+            : Json.MISSING);
   }
 
   private void read(String key, ConfigNode value, boolean isTypo) {

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.config.read;
 
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.config.dialect.VariableExpander;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.file.ConfigNode;
@@ -39,7 +40,8 @@ public final class FlagSettingsReader {
           default -> flag.asText(values.get(values.size() - 1));
         };
     return new SettingsReader(
-            new VariableExpander(Map.of(), Path.of(""), file -> {}), warning -> {})
+            new VariableExpander(Map.of(), Path.of(""), file -> {}, SecretSource.NONE),
+            warning -> {})
         .read(flag.asObject(Map.of(setting.name(), value)), List.of(setting), settings);
   }
 

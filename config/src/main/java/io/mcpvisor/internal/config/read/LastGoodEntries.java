@@ -3,6 +3,7 @@ package io.mcpvisor.internal.config.read;
 import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.Scope;
+import io.mcpvisor.internal.config.dialect.VariableExpander;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.Mistake;
 import io.mcpvisor.internal.settings.ReplayPolicy;
@@ -54,7 +55,14 @@ public final class LastGoodEntries {
     Entry good = lastGood.get(edited.name());
     boolean isInvalid = edited.endpoint() instanceof Endpoint.Invalid;
     boolean staysOff = isOff(edited) || (isInvalid && good != null && isOff(good.server));
-    if (good != null && !staysOff) {
+    // The old process has a secret that has been taken away, or rights that the edit takes away.
+    boolean mustEnd =
+        (edited.endpoint() instanceof Endpoint.Invalid lacking
+                && VariableExpander.isAboutSecret(lacking.problem()))
+            || (good != null
+                && review.sandbox().isPresent()
+                && !review.sandbox().equals(good.review.sandbox()));
+    if (good != null && !staysOff && !mustEnd) {
       Optional<String> mistake =
           edited.endpoint() instanceof Endpoint.Invalid invalid
               ? Optional.of(invalid.problem())

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.config.setup;
 
 import io.mcpvisor.internal.config.dialect.ClientFiles;
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.config.dialect.ToolNames;
 import io.mcpvisor.internal.config.dialect.UnknownKeys;
 import io.mcpvisor.internal.config.file.ConfigException;
@@ -9,6 +10,7 @@ import io.mcpvisor.internal.config.file.ConfigParser;
 import io.mcpvisor.internal.config.file.TextFile;
 import io.mcpvisor.internal.config.read.ConfigReader;
 import io.mcpvisor.internal.config.splice.Document;
+import io.mcpvisor.internal.config.splice.SecretPlaces;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
@@ -82,6 +84,10 @@ public final class ClientSetup {
 
   /** Returns the path of the backup. */
   public Path backup() {
+    return backupOf(file);
+  }
+
+  public static Path backupOf(Path file) {
     return file.resolveSibling(file.getFileName() + ".before-mcpvisor");
   }
 
@@ -199,7 +205,7 @@ public final class ClientSetup {
    *
    * @return whether the file is as it was, byte for byte
    */
-  public boolean undo(boolean dryRun) throws ConfigException {
+  public boolean undo(boolean dryRun, SecretSource secrets) throws ConfigException {
     if (earlier == null) {
       throw new ConfigException(
           "There is nothing to undo, since " + file + " has not been set up.");
@@ -207,10 +213,11 @@ public final class ClientSetup {
     TextFile now = TextFile.readOrEmpty(file);
     TextFile restored = withoutSetup(now);
     boolean exact = restored.text().equals(saved().text());
+    TextFile usable = SecretPlaces.fillIn(restored, secrets);
     if (dryRun) {
       return exact;
     }
-    restored.replace(now);
+    usable.replace(now);
     try {
       if (exact && !earlier.fileExisted() && restored.text().isEmpty()) {
         Files.delete(file);

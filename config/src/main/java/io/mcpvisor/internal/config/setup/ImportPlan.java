@@ -14,6 +14,7 @@ import io.mcpvisor.internal.config.read.ConfigReader;
 import io.mcpvisor.internal.config.read.SelfReferenceCheck;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.InheritedVariables;
 import io.mcpvisor.internal.text.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -104,6 +105,12 @@ public final class ImportPlan {
                     Verdict.SKIPPED, "", client, file, "it is the file that import adds to"));
           }
         });
+    if (additions.values().stream()
+        .anyMatch(
+            entry -> entry.get("envFilter").items().contains(Json.of(InheritedVariables.SYSTEM)))) {
+      warnings.add(
+          "The added servers inherit only the system's variables, and those that their envFilter names. If one needs another of your variables, add it there.");
+    }
     if (!additions.isEmpty()) {
       withoutFilter.forEach(
           client ->

@@ -85,4 +85,8 @@ final class ImportSource {
         .reduce((inner, outer) -> outer)
         .orElse(null);
   }
+
+  Map<String, String> environment() {
+    return environment;
+  }
 }

@@ -42,7 +42,7 @@ final class ImportedEntry {
     if (entry.get("scope") == null) {
       placeProcess(source.projectOf(original));
     }
-    limitVariables();
+    limitVariables(name);
     if (source.isOfAClient()) {
       Stream<ConfigNode> own = Stream.ofNullable(entry.get("tags")).flatMap(KeyAliases::names);
       set(
@@ -112,9 +112,10 @@ final class ImportedEntry {
   }
 
   /**
-   * Copies the client's limits on inherited variables, which keep the user's secrets from a server.
+   * Keeps the user's secrets from a server. It inherits no more than from its client, and mostly
+   * less.
    */
-  private void limitVariables() {
+  private void limitVariables(String name) {
     if (entry.get("command") == null
         || entry.get("inheritParentEnv") != null
         || entry.get("envFilter") != null) {
@@ -123,10 +124,9 @@ final class ImportedEntry {
     Settings limits = source.dialect().client().map(VariableLimits::of).orElse(Settings.DEFAULTS);
     if (limits.has(Setting.INHERIT_PARENT_ENV)) {
       set("inheritParentEnv", entry.asFlag(false));
-    } else if (limits.has(Setting.ENV_FILTER)) {
-      set(
-          "envFilter",
-          entry.asList(limits.get(Setting.ENV_FILTER).stream().map(entry::asText).toList()));
+    } else {
+      List<String> filter = VariableLimits.filterFor(name, entry, limits, source.environment());
+      set("envFilter", entry.asList(filter.stream().map(entry::asText).toList()));
     }
   }
 

@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.config.setup;
 
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.dialect.SandboxKeys;
 import io.mcpvisor.internal.config.dialect.UnknownKeys;
 import io.mcpvisor.internal.config.file.ConfigNode;
 import io.mcpvisor.internal.config.read.ConfigReader;
@@ -42,6 +43,11 @@ record StayReasons(KnownClient client, ClientRules rules, ConfigReader reader) {
     return UnknownKeys.foreign(entry.node()).stream()
         .findFirst()
         .map(key -> "its key " + Text.quoted(key) + " would have no effect behind the gateway")
+        .or(
+            () ->
+                when(
+                    SandboxKeys.isWanted(entry.node()),
+                    "the client confines it in a sandbox of its own"))
         .or(() -> when(!file.equals(reader.file()), "it is in another file, " + file))
         .or(() -> rules.naming(entry.name()));
   }
@@ -99,7 +105,9 @@ record StayReasons(KnownClient client, ClientRules rules, ConfigReader reader) {
     boolean setsItsOwn = own.has(Setting.INHERIT_PARENT_ENV) || own.has(Setting.ENV_FILTER);
     return !served.isRemote()
         && served.settings().get(Setting.TAGS).contains(ImportPlan.TAG)
-        && !VariableLimits.areSame(served.settings(), setsItsOwn ? own : VariableLimits.of(client));
+        && !(setsItsOwn
+            ? VariableLimits.areSame(served.settings(), own)
+            : VariableLimits.areAsImported(served.settings(), client));
   }
 
   /**

@@ -50,7 +50,10 @@ public final class VariableExpanderFuzzer {
     // check missed.
     this.variables =
         new VariableExpander(
-            environment, FOLDER, file -> assertTrue(file.normalize().startsWith(FOLDER), "a file"));
+            environment,
+            FOLDER,
+            file -> assertTrue(file.normalize().startsWith(FOLDER), "a file"),
+            SecretSource.NONE);
   }
 
   public static void fuzzerInitialize() throws IOException {

@@ -38,6 +38,7 @@ class VariableExpanderTest {
     ConfigNode node =
         new ConfigNode(
             new ConfigNode.Place(folder, 0, 0, 0, 0), "", ConfigNode.Form.STRING, text, null, null);
-    return new VariableExpander(Map.of("SET", "set"), folder, file -> {}).expand(node, "");
+    return new VariableExpander(Map.of("SET", "set"), folder, file -> {}, SecretSource.NONE)
+        .expand(node, "");
   }
 }

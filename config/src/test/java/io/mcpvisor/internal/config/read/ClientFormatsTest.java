@@ -8,7 +8,6 @@ import io.mcpvisor.internal.config.Scratch;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
-import io.mcpvisor.internal.settings.Setting;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
@@ -247,8 +246,7 @@ class ClientFormatsTest {
             "mcp.json",
             "{'servers':{'a':{'command':'x','disabled':false,'sandboxEnabled':true},'b':{'command':'x','sandboxEnabled':false}}}");
     assertThat(config.servers())
-        .map(server -> server.settings().get(Setting.DISABLED))
+        .map(server -> ((Endpoint.Command) server.endpoint()).sandbox() != null)
         .containsExactly(true, false);
-    assertThat(config.warnings()).singleElement().asString().contains("a.sandboxEnabled");
   }
 }

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mcpvisor.internal.config.edit.ConfigEditor;
 import io.mcpvisor.internal.config.setup.ImportPlan;
 import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.InheritedVariables;
 import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -199,8 +201,28 @@ class DialectsTest {
             .map(server -> withSettings(server, addedByImport(sample, server.split(" = ", -1)[0])))
             .toList();
 
-    assertThat(ConfigReader.read(target, environment).servers().stream().map(DialectsTest::meaning))
+    List<ServerDefinition> imported = ConfigReader.read(target, environment).servers();
+    assertThat(imported.stream().map(DialectsTest::withoutNewFilter).map(DialectsTest::meaning))
         .isEqualTo(expected);
+    assertThat(imported)
+        .filteredOn(server -> !server.isRemote())
+        .allMatch(
+            server ->
+                server.settings().has(Setting.ENV_FILTER)
+                    || server.settings().has(Setting.INHERIT_PARENT_ENV));
     assertThat(new ImportPlan(target, client, Set.of(), environment).additions()).isEmpty();
+  }
+
+  /** Leaves only the denials of a filter that the import has written. They are the client's own. */
+  private static ServerDefinition withoutNewFilter(ServerDefinition server) {
+    List<String> filter = server.settings().get(Setting.ENV_FILTER);
+    return filter.contains(InheritedVariables.SYSTEM)
+        ? server.with(
+            server
+                .settings()
+                .with(
+                    Setting.ENV_FILTER,
+                    filter.stream().filter(name -> name.startsWith("!")).toList()))
+        : server;
   }
 }

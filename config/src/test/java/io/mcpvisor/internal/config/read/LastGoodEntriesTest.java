@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mcpvisor.internal.config.Scratch;
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.Mistake;
 import io.mcpvisor.internal.settings.ServerDefinition;
@@ -47,7 +48,8 @@ class LastGoodEntriesTest {
     Path file = user.save("mcp.json", text);
     if (rereader == null) {
       rereader =
-          new ConfigRereader(ConfigReader.read(file, user.environment()), user.environment());
+          new ConfigRereader(
+              ConfigReader.read(file, user.environment()), user.environment(), SecretSource.NONE);
     }
     return rereader.read();
   }

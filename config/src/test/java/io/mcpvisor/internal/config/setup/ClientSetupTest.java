@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mcpvisor.Scope;
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.config.edit.ConfigEditor;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.read.ConfigReader;
@@ -78,7 +79,7 @@ class ClientSetupTest {
         .containsExactly(
             new Endpoint.Command(
                 "C:\\my tools\\mcpvisor.cmd", List.of("proxy"), Map.of("PATH", "/a b"), null));
-    setup.undo(false);
+    setup.undo(false, SecretSource.NONE);
     assertThat(file.getParent()).isEmptyDirectory();
   }
 
@@ -97,7 +98,7 @@ class ClientSetupTest {
     assertThat(servers(file))
         .extracting(ServerDefinition::name)
         .containsExactly("limited", "off", "mcpvisor");
-    assertThat(setup.undo(false)).isTrue();
+    assertThat(setup.undo(false, SecretSource.NONE)).isTrue();
     assertThat(file).hasContent(original);
   }
 
@@ -109,7 +110,7 @@ class ClientSetupTest {
             "{\"starts\": 1, \"mcpServers\": {\"same\": {\"command\": \"a\"}}}");
     ClientSetup setup = point(KnownClient.CLAUDE_CODE, BY_URL, served("a"));
     Files.writeString(file, Files.readString(file).replace("\"starts\": 1", "\"starts\": 2"));
-    assertThat(setup.undo(false)).isFalse();
+    assertThat(setup.undo(false, SecretSource.NONE)).isFalse();
     assertThat(file).content().contains("\"starts\": 2");
     assertThat(servers(file)).extracting(ServerDefinition::name).containsExactly("same");
   }
@@ -125,7 +126,7 @@ class ClientSetupTest {
         file,
         Files.readString(file).replace("args =", "# why\r\n\r\nargs =")
             + "\r\n[mcp_servers.mcpvisor.tools.a]\r\ny = 1\r\n\r\n# mine\r\n[later]\r\nx = 1\r\n");
-    setup.undo(false);
+    setup.undo(false, SecretSource.NONE);
     assertThat(Files.readString(file))
         .isEqualTo(original + "\r\n\r\n# mine\r\n[later]\r\nx = 1\r\n");
   }
@@ -154,7 +155,7 @@ class ClientSetupTest {
         Files.readString(file)
             .replace("\"old\"", "\"renamed\"")
             .replace("\"mcpvisor\"", "\"mine\""));
-    point(KnownClient.CURSOR, BY_URL, served("a")).undo(false);
+    point(KnownClient.CURSOR, BY_URL, served("a")).undo(false, SecretSource.NONE);
     assertThat(servers(file))
         .extracting(ServerDefinition::name)
         .containsExactly("renamed", "mine", "same");
@@ -192,7 +193,7 @@ class ClientSetupTest {
     point(KnownClient.CODEX, BY_URL, served("a"));
     ClientSetup setup = point(KnownClient.CODEX, BY_PROXY, served("a"));
     assertThat(servers(file)).extracting(ServerDefinition::name).containsExactly("mcpvisor");
-    assertThat(setup.undo(false)).isTrue();
+    assertThat(setup.undo(false, SecretSource.NONE)).isTrue();
     assertThat(file).hasContent(original);
   }
 
@@ -204,7 +205,8 @@ class ClientSetupTest {
     point(KnownClient.DSH, BY_URL, served("a"));
     Files.writeString(file, Files.readString(file).replace(original, ""));
     assertThat(servers(file)).extracting(ServerDefinition::name).containsExactly("mcpvisor");
-    assertThat(point(KnownClient.DSH, BY_PROXY, served("a")).undo(false)).isTrue();
+    assertThat(point(KnownClient.DSH, BY_PROXY, served("a")).undo(false, SecretSource.NONE))
+        .isTrue();
     assertThat(file).hasContent(original);
   }
 
@@ -226,12 +228,15 @@ class ClientSetupTest {
     String before = "{\"a\": 1, \"mcpServers\": {\"same\": {\"command\": \"a\"}}} // mine";
     String after = "{\"a\": 1, \"mcpServers\": {\"mcpvisor\": " + BY_URL + "}} // mine";
     Path file = KnownClient.CURSOR.file(environment());
-    assertThat(setUpByFirstRelease(KnownClient.CURSOR, before, after, "same").undo(false)).isTrue();
+    assertThat(
+            setUpByFirstRelease(KnownClient.CURSOR, before, after, "same")
+                .undo(false, SecretSource.NONE))
+        .isTrue();
     assertThat(file).hasContent(before);
 
     ClientSetup setup = setUpByFirstRelease(KnownClient.CURSOR, before, after, "same");
     Files.writeString(file, after.replace("\"a\": 1", "\"a\": 2"));
-    assertThat(setup.undo(false)).isFalse();
+    assertThat(setup.undo(false, SecretSource.NONE)).isFalse();
     assertThat(file).content().contains("\"a\": 2");
     assertThat(servers(file)).extracting(ServerDefinition::name).containsExactly("same");
   }
@@ -242,7 +247,8 @@ class ClientSetupTest {
     String ours = "\n[mcp_servers.mcpvisor]\nurl = \"http://127.0.0.1:3050/mcp\"\n";
     setUpByFirstRelease(KnownClient.CODEX, before, before + ours);
     Path file = write(KnownClient.CODEX, ours);
-    assertThat(point(KnownClient.CODEX, BY_PROXY, served("a")).undo(false)).isTrue();
+    assertThat(point(KnownClient.CODEX, BY_PROXY, served("a")).undo(false, SecretSource.NONE))
+        .isTrue();
     assertThat(file).hasContent(before);
   }
 

@@ -201,9 +201,11 @@ class MovingInTest extends ImportAndSetup {
         KnownClient.CLAUDE_CODE,
         "{'mcpServers':{'c':{'type':'http','url':'https://c.example/mcp','headersHelper':'/bin/h'}}}");
     ImportPlan plan = importAll();
-    assertThat(plan.additions()).isEmpty();
+    assertThat(plan.additions()).containsOnlyKeys("a");
+    assertThat(plan.additions().get("a").toString())
+        .contains("\"sandboxEnabled\":true", "\"sandbox\":{\"filesystem\"");
     assertThat(plan.findings().stream().map(ImportPlan.Finding::note).toList().toString())
-        .contains("\"sandboxEnabled\"", "\"sandbox\"", "\"headersHelper\"");
+        .contains("\"tools.sandbox\"", "\"headersHelper\"");
     assertThat(split(KnownClient.GEMINI).staying().get("b")).contains("confine");
     assertThat(split(KnownClient.CLAUDE_CODE).staying().get("c")).contains("headersHelper");
   }

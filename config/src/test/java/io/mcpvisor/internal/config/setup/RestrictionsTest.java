@@ -70,7 +70,10 @@ class RestrictionsTest {
             "{'mcpServers':{'a':{'command':'x'},'b':{'command':'x','excludeTools':['rm']},'c':{'command':'y','disabeld':true}}}");
     ImportPlan plan = importOf(Map.of(file, "a client"));
     assertThat(plan.findings().get(1).note()).endsWith("without this one's disabledTools");
-    assertThat(plan.warnings()).singleElement().asString().contains("disabeld");
+    assertThat(plan.warnings())
+        .satisfiesExactly(
+            typo -> assertThat(typo).contains("disabeld"),
+            limit -> assertThat(limit).contains("inherit only"));
   }
 
   @Test

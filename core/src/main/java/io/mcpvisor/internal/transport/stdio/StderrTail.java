@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.transport.stdio;
 
 import io.mcpvisor.internal.buffer.LineReader;
+import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.os.Platform;
 import io.mcpvisor.internal.os.ProcessOutputDecoder;
 import io.mcpvisor.internal.settings.SecretMasker;
@@ -22,7 +23,7 @@ final class StderrTail {
           1, "SIGHUP", 2, "SIGINT", 3, "SIGQUIT", 4, "SIGILL", 5, "SIGTRAP", 6, "SIGABRT", 9,
           "SIGKILL", 11, "SIGSEGV", 13, "SIGPIPE", 15, "SIGTERM");
 
-  private final SecretMasker secrets;
+  private volatile SecretMasker secrets;
   private final int maxChars;
   private final Deque<String> lines = new ArrayDeque<>();
   private int chars;
@@ -43,6 +44,11 @@ final class StderrTail {
       keep(Text.shorten(text, Math.max(maxChars, 4)));
     }
     return text;
+  }
+
+  /** Masks one more value from now on. */
+  synchronized void mask(String secret) {
+    secrets = secrets.plus(Json.object("secret", secret));
   }
 
   String clean(String text) {

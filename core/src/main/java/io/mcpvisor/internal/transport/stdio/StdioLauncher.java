@@ -11,7 +11,7 @@ import io.mcpvisor.internal.process.LoginShell;
 import io.mcpvisor.internal.process.ProcessTree;
 import io.mcpvisor.internal.process.ProcessTrees;
 import io.mcpvisor.internal.settings.Endpoint;
-import io.mcpvisor.internal.settings.NamePatterns;
+import io.mcpvisor.internal.settings.InheritedVariables;
 import io.mcpvisor.internal.settings.SecretMasker;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
@@ -21,29 +21,27 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Starts servers as processes. Thread-safe. */
 public final class StdioLauncher implements Transport.Launcher, AutoCloseable {
-  /** The variables that a server inherits with {@code inheritParentEnv: false}. */
-  private static final Pattern BASIC_VARIABLE =
-      Pattern.compile(
-          "(?i)PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LANGUAGE|LC_\\w+|(HTTPS?|ALL|NO)_PROXY"
-              + "|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|TE?MP|USERNAME|USERPROFILE"
-              + "|HOMEDRIVE|HOMEPATH|(LOCAL)?APPDATA|PROGRAMFILES|PROCESSOR_ARCHITECTURE");
-
   private final ProcessTrees trees;
   private final Map<String, String> environment;
   private final MemoryBudgets memory;
+  private final ServerGuard guard;
 
   /** An empty folder, for servers that have no {@code cwd} once our own folder is deleted. */
   @GuardedBy("this")
   private @Nullable Path spareFolder;
 
-  public StdioLauncher(ProcessTrees trees, Map<String, String> environment, MemoryBudgets memory) {
+  public StdioLauncher(
+      ProcessTrees trees,
+      Map<String, String> environment,
+      MemoryBudgets memory,
+      ServerGuard guard) {
+    this.guard = guard;
     this.trees = trees;
     this.environment = environment;
     this.memory = memory;
@@ -54,7 +52,7 @@ public final class StdioLauncher implements Transport.Launcher, AutoCloseable {
    * too.
    */
   public Transport.Launcher inheriting(Map<String, String> other) {
-    return new StdioLauncher(trees, Platform.variables(other), memory);
+    return new StdioLauncher(trees, Platform.variables(other), memory, guard);
   }
 
   @Override
@@ -70,10 +68,13 @@ public final class StdioLauncher implements Transport.Launcher, AutoCloseable {
     trees.close();
   }
 
-  /** Starts a server's process. Blocks. An exception tells the user the cause and what to do. */
-  ProcessTree spawn(ServerDefinition server) throws IOException {
+  /**
+   * Starts a server's process. Blocks. An exception tells the user the cause and what to do. {@code
+   * secrets} gets each value from the store, for masking.
+   */
+  ProcessTree spawn(ServerDefinition server, Consumer<String> secrets) throws IOException {
     try {
-      ProcessBuilder command = command(server);
+      ProcessBuilder command = command(server, secrets);
       return DescriptorBudget.OF_PROCESS.startServer(
           () ->
               server.settings().get(Setting.KEEP_CHILDREN)
@@ -85,32 +86,33 @@ public final class StdioLauncher implements Transport.Launcher, AutoCloseable {
     }
   }
 
-  private ProcessBuilder command(ServerDefinition server) throws IOException {
+  private ProcessBuilder command(ServerDefinition server, Consumer<String> secrets)
+      throws IOException {
     Endpoint.Command command = (Endpoint.Command) server.endpoint();
     Path folder = command.cwd() == null ? defaultFolder() : command.cwd().toAbsolutePath();
     if (!Files.isDirectory(folder)) {
       throw new IOException(
           "its working folder " + folder + " does not exist. Create it, or correct \"cwd\".");
     }
-    Map<String, String> wanted = Platform.variables(environment);
-    if (!server.settings().get(Setting.INHERIT_PARENT_ENV)) {
-      wanted.keySet().removeIf(name -> !BASIC_VARIABLE.matcher(name).matches());
-    }
-    // PATH stays unless it is denied by name, because few programs start without it.
-    List<String> filter =
-        server.settings().get(Setting.ENV_FILTER).stream().map(StdioLauncher::comparable).toList();
-    wanted
-        .keySet()
-        .removeIf(
-            name ->
-                !NamePatterns.admits(filter, comparable(name))
-                    && !(comparable(name).equals("PATH") && !filter.contains("!PATH")));
+    Map<String, String> wanted = InheritedVariables.of(server.settings(), environment);
+    wanted.remove(ServerGuard.KEY_VARIABLE);
     wanted.putAll(command.env());
+    for (Map.Entry<String, String> variable : command.secrets().entrySet()) {
+      String value = guard.secret(variable.getValue());
+      secrets.accept(value);
+      wanted.put(variable.getKey(), value);
+    }
+
     List<String> words = new ArrayList<>(command.args());
-    boolean pathIsChosen = command.env().containsKey("PATH") || filter.contains("!PATH");
+    boolean pathIsChosen =
+        command.env().containsKey("PATH") || InheritedVariables.deniesPath(server.settings());
     LoginShell shell = pathIsChosen ? LoginShell.NONE : LoginShell.of(environment, trees);
     words.add(0, CommandResolver.resolve(command.program(), wanted, folder, shell).toString());
-    return ChildEnvironment.of(words, wanted).directory(folder.toFile());
+    ServerGuard.Launch launch = new ServerGuard.Launch(words, wanted, folder);
+    if (command.sandbox() != null) {
+      launch = guard.confine(server, launch, environment, LoginShell.of(environment, trees));
+    }
+    return ChildEnvironment.of(launch.words(), launch.variables()).directory(folder.toFile());
   }
 
   /** The spare folder is not the user's home, since "." in an argument would then grant that. */
@@ -124,9 +126,5 @@ public final class StdioLauncher implements Transport.Launcher, AutoCloseable {
       spareFolder.toFile().deleteOnExit();
     }
     return spareFolder;
-  }
-
-  private static String comparable(String name) {
-    return Platform.isWindows() ? name.toUpperCase(Locale.ROOT) : name;
   }
 }

@@ -164,7 +164,7 @@ final class StdioTransport implements Transport {
   private void run() {
     ProcessTree tree;
     try {
-      tree = launcher.spawn(server);
+      tree = launcher.spawn(server, stderrTail::mask);
     } catch (IOException e) {
       failToStart(Text.reason(e));
       return;

@@ -43,7 +43,8 @@ class StdioTransportTest {
       new StdioLauncher(
           ProcessTrees.ofThisSystem(),
           Map.of("PATH", System.getenv("PATH"), "OTHER", "inherited"),
-          new MemoryBudgets(budget, budget, new BoundedStore(0)));
+          new MemoryBudgets(budget, budget, new BoundedStore(0)),
+          ServerGuard.NONE);
 
   private Transport launch(Endpoint.Command command, RecordedEvents to) {
     return launcher.launch(new ServerDefinition("s", command, settings), to);

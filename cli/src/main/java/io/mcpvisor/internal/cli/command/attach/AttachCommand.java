@@ -14,6 +14,7 @@ import io.mcpvisor.internal.storage.Home;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -71,7 +72,7 @@ public final class AttachCommand implements Callable<Integer> {
     try {
       ServerOptions.commandLineOf(command)
           .parseArgs(request.all(Field.ARGUMENT).toArray(String[]::new));
-      return command.options(Path.of(request.get(Field.FOLDER)));
+      return command.options(Path.of(request.get(Field.FOLDER)), request.environment());
     } catch (ParameterException | InvalidPathException e) {
       throw new ConfigException(e.getMessage() + ". Run mcpvisor attach --help for the usage.");
     }
@@ -84,14 +85,15 @@ public final class AttachCommand implements Callable<Integer> {
     Forwarder.Options entry =
         new Forwarder.Options(
             words.subList(1, words.size()),
-            options(Path.of("")).server().settings(),
+            options(Path.of(""), client.environment()).server().settings(),
             home == null ? client.home() : new Home(home.toAbsolutePath()),
             LauncherCommand.command(List.of(AttachHelperCommand.NAME)));
     WrapCommand.remarkOnKeyboard(client);
     return new Forwarder(entry, client.out(), client.err()).run(client.in());
   }
 
-  private AttachOptions options(Path folder) throws ConfigException {
-    return new AttachOptions(server.toDefinition(folder), lazy, share);
+  private AttachOptions options(Path folder, Map<String, String> environment)
+      throws ConfigException {
+    return new AttachOptions(server.toDefinition(folder, environment), lazy, share);
   }
 }

@@ -10,6 +10,7 @@ import io.mcpvisor.internal.gateway.ConfigWatcher;
 import io.mcpvisor.internal.gateway.DefaultRules;
 import io.mcpvisor.internal.gateway.ServedRules;
 import io.mcpvisor.internal.rule.Rules;
+import io.mcpvisor.internal.secret.SecretStore;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.storage.Home;
@@ -45,10 +46,12 @@ final class AttachConfig implements ConfigWatcher.Source {
   private final Path file;
   private final DefaultRules own;
   private final ServedRules served;
+  private final SecretStore secrets;
   private final Map<String, String> environment;
 
   AttachConfig(Path file, Home home, Map<String, String> environment) {
     this.file = file;
+    this.secrets = SecretStore.of(home, environment);
     this.own = new DefaultRules(file);
     this.served = new ServedRules(home.servedRules());
     this.environment = environment;
@@ -63,7 +66,7 @@ final class AttachConfig implements ConfigWatcher.Source {
     List<String> warnings = new ArrayList<>();
     try {
       if (Files.exists(file)) {
-        Config whole = ConfigReader.read(file, environment);
+        Config whole = ConfigReader.read(file, environment, secrets);
         settings.putAll(whole.gateway().written());
         settings.keySet().retainAll(SETTINGS);
         alerting = whole.alerting();

@@ -19,6 +19,7 @@ import io.mcpvisor.internal.pin.PinStore;
 import io.mcpvisor.internal.policy.Oversight;
 import io.mcpvisor.internal.policy.RuleBook;
 import io.mcpvisor.internal.pool.Pool;
+import io.mcpvisor.internal.sandbox.HomeGuard;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
@@ -136,7 +137,8 @@ public final class AttachHelperCommand implements Callable<Integer> {
             Settings.DEFAULTS,
             environment,
             remote -> remote,
-            pins == null ? Pins.Source.NONE : pins);
+            pins == null ? Pins.Source.NONE : pins,
+            new HomeGuard(home, environment, List::of));
     BridgedEntry entry =
         new BridgedEntry(
             definition.name(),

@@ -18,6 +18,7 @@ import io.mcpvisor.internal.storage.Home;
 import io.mcpvisor.internal.storage.RestartMarker;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
+import io.mcpvisor.internal.transport.stdio.ServerGuard;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.SocketException;
@@ -59,6 +60,7 @@ public final class GatewayStarter {
           "TEMP",
           "USERDOMAIN",
           "MCPVISOR_SHARED",
+          ServerGuard.KEY_VARIABLE,
           "MCPVISOR_JAVA_OPTS");
 
   private final AttachRequest entry;

@@ -1,15 +1,18 @@
 package io.mcpvisor.internal.cli.command.attach;
 
 import io.mcpvisor.internal.bridge.StdioBridge;
+import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.cli.options.ServerOptions;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.pool.Pool;
+import io.mcpvisor.internal.sandbox.HomeGuard;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -34,7 +37,7 @@ public final class WrapCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws ConfigException {
-    ServerDefinition definition = server.toDefinition(Path.of(""));
+    ServerDefinition definition = server.toDefinition(Path.of(""), terminal.environment());
     if (definition.settings().get(Setting.PIN)) {
       throw new ExitException(
           ExitException.USAGE, "wrap keeps no pins. For --pin, use mcpvisor attach in its place.");
@@ -42,7 +45,12 @@ public final class WrapCommand implements Callable<Integer> {
     return serve(
         terminal,
         new StdioBridge(
-            new Pool(Settings.DEFAULTS, terminal.environment()),
+            new Pool(
+                Settings.DEFAULTS,
+                terminal.environment(),
+                remote -> remote,
+                Pins.Source.NONE,
+                new HomeGuard(terminal.home(), terminal.environment(), List::of)),
             definition,
             terminal.environment(),
             terminal.out(),

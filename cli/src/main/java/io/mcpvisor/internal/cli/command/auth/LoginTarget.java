@@ -46,6 +46,7 @@ final class LoginTarget {
         name,
         endpoint,
         terminal.home(),
+        terminal.secrets().encryption(),
         new PlainHttpClient(remote),
         remote.clock(),
         warning -> terminal.remark("Warning: " + warning));

@@ -73,7 +73,7 @@ public final class AdoptCommand implements Callable<Integer> {
         names.isEmpty()
             ? List.of(KnownClient.values())
             : names.stream().map(ClientNames::parse).toList();
-    Machine machine = machine();
+    Machine machine = machine(terminal, projectFolder());
     Set<String> warned = new HashSet<>();
     Records records =
         new Records(
@@ -95,7 +95,7 @@ public final class AdoptCommand implements Callable<Integer> {
     List<ClientFile> untouched = new ArrayList<>();
     for (ClientFile file : files(machine, records)) {
       if (file.isReadByAny(clients)) {
-        FileChange change = undo ? adopter.undo(file) : adopter.adopt(file);
+        FileChange change = undo ? adopter.undo(file, terminal.secrets()) : adopter.adopt(file);
         if (mayEdit(file, records)) {
           changes.add(change);
         } else if (change.changesEntries()) {
@@ -149,8 +149,7 @@ public final class AdoptCommand implements Callable<Integer> {
     return undo && names.isEmpty() && records.has(file);
   }
 
-  private Machine machine() {
-    Path folder = projectFolder();
+  public static Machine machine(Terminal terminal, Path folder) {
     if (!Files.isDirectory(folder)) {
       throw new ExitException(
           ExitException.USAGE,
@@ -163,14 +162,14 @@ public final class AdoptCommand implements Callable<Integer> {
         terminal.home().folder(),
         folder,
         Path.of("/"),
-        this::readRegistry);
+        key -> readRegistry(terminal, key));
   }
 
   private Path projectFolder() {
     return (project == null ? Path.of("") : project).toAbsolutePath().normalize();
   }
 
-  private String readRegistry(String key) throws IOException {
+  private static String readRegistry(Terminal terminal, String key) throws IOException {
     String reg =
         terminal.environment().getOrDefault("SystemRoot", "C:\\Windows") + "\\System32\\reg.exe";
     try {

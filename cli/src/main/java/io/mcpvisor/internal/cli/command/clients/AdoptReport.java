@@ -177,7 +177,7 @@ final class AdoptReport {
         switch (change.action()) {
           case ADOPT -> "adopted";
           case REPAIR -> "pointed at this mcpvisor";
-          case RESTORE -> "restored";
+          case RESTORE -> "restored" + (change.reason().isEmpty() ? "" : ": " + change.reason());
           case LEAVE -> "left: " + change.reason();
         };
     return written || change.edit() == null ? done : "would be " + done;

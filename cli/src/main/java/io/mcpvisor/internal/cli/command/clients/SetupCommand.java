@@ -100,7 +100,7 @@ public final class SetupCommand implements Callable<Integer> {
 
   private void undo(KnownClient client, Path target) throws ConfigException, IOException {
     ClientSetup setup = setupOf(client, target);
-    boolean exact = setup.undo(dryRun);
+    boolean exact = setup.undo(dryRun, terminal.secrets());
     if (!dryRun) {
       Files.delete(terminal.home().receipt(target).path());
     }

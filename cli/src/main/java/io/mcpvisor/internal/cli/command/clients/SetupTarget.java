@@ -105,6 +105,7 @@ final class SetupTarget implements ServerSplit.Gateway {
                   Map.of(),
                   CONNECT_TIMEOUT,
                   terminal.home(),
+                  List.of(),
                   terminal.environment())
               .get(0);
     }

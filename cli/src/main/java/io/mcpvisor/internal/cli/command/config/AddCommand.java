@@ -114,7 +114,7 @@ final class AddCommand implements Callable<Integer> {
               entry,
               terminal.environment(),
               warning -> terminal.remark("Warning: " + warning));
-          editor.add(Map.of(name, entry));
+          editor.add(Map.of(name, editor.inheritingFew(entry)));
         });
     terminal.say("Added " + name + " to " + path + ".");
     return check.run();

@@ -31,7 +31,8 @@ final class ConfigSummary {
               .with("command", secrets.mask(command.program()))
               .with("args", command.args().stream().map(secrets::mask).toList())
               .with("env", masked(command.env(), secrets))
-              .with("cwd", command.cwd() == null ? null : command.cwd().toString());
+              .with("cwd", command.cwd() == null ? null : command.cwd().toString())
+              .with("sandbox", command.sandbox() == null ? null : command.sandbox().toJson());
     } else if (server.endpoint() instanceof Endpoint.Remote remote) {
       json =
           json.with("type", remote.sseFirst() ? "sse" : "http")

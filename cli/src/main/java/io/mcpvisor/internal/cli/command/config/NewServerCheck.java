@@ -10,6 +10,7 @@ import io.mcpvisor.internal.cli.options.ConfigOption;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Spinner;
 import io.mcpvisor.internal.cli.output.Terminal;
+import io.mcpvisor.internal.config.dialect.DotEnv;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.read.Config;
 import io.mcpvisor.internal.config.read.ConfigReader;
@@ -76,7 +77,7 @@ final class NewServerCheck {
    */
   private @Nullable ServerDefinition savedServer() {
     try {
-      Config config = ConfigReader.read(file, terminal.environment());
+      Config config = ConfigReader.read(file, terminal.environment(), terminal.secrets());
       return config.servers().stream()
           .filter(server -> server.name().equals(name))
           .filter(server -> !server.settings().get(Setting.DISABLED))
@@ -97,7 +98,12 @@ final class NewServerCheck {
     ServerRow row = awaitStartInGateway();
     if (row == null || row.state() == ServerState.IDLE) {
       return StartupCheck.ofAll(
-              List.of(server), Map.of(), START_LIMIT, terminal.home(), terminal.environment())
+              List.of(server),
+              Map.of(),
+              START_LIMIT,
+              terminal.home(),
+              List.of(file, DotEnv.beside(file)),
+              terminal.environment())
           .get(0);
     }
     FailureCause failure = row.lastFailure();

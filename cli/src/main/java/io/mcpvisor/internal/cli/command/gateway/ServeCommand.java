@@ -18,6 +18,7 @@ import io.mcpvisor.internal.config.read.Config;
 import io.mcpvisor.internal.config.read.ConfigRereader;
 import io.mcpvisor.internal.gateway.GatewayOptions;
 import io.mcpvisor.internal.os.Platform;
+import io.mcpvisor.internal.settings.InheritedVariables;
 import io.mcpvisor.internal.storage.GatewayInfoFile;
 import io.mcpvisor.internal.storage.Log;
 import java.io.IOException;
@@ -103,7 +104,8 @@ public final class ServeCommand implements Callable<Integer> {
 
   private void serveUntilStopped() throws InterruptedException, ConfigException {
     Config config = withFlags(file.readToServe(terminal));
-    ConfigRereader rereader = new ConfigRereader(config, terminal.environment());
+    ConfigRereader rereader =
+        new ConfigRereader(config, terminal.environment(), terminal.secrets());
     Map<String, String> inherited = Platform.variables(terminal.environment());
     inherited.remove(Terminal.TOKEN);
     GatewayOptions options =
@@ -138,6 +140,10 @@ public final class ServeCommand implements Callable<Integer> {
     gateway.awaitStop(again);
   }
 
+  /**
+   * A gateway that a client has started has the secrets of that client's shell, but also serves
+   * every other client.
+   */
   private Config withFlags(Config read) throws ConfigException {
     Config config = listen.apply(filter.apply(read));
     return isStartedByClient

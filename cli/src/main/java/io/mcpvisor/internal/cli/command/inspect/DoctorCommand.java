@@ -7,6 +7,7 @@ import io.mcpvisor.internal.cli.control.ControlClient;
 import io.mcpvisor.internal.cli.control.ServerRow;
 import io.mcpvisor.internal.cli.doctor.Diagnosis;
 import io.mcpvisor.internal.cli.doctor.Finding;
+import io.mcpvisor.internal.cli.doctor.SecretCheck;
 import io.mcpvisor.internal.cli.doctor.StartupCheck;
 import io.mcpvisor.internal.cli.options.ConfigOption;
 import io.mcpvisor.internal.cli.options.FilterOptions;
@@ -32,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -84,20 +86,34 @@ public final class DoctorCommand implements Callable<Integer> {
     try (Spinner waiting = terminal.spin("Trying the servers")) {
       running = runningGateway();
       gateway = diagnoseGateway(config, running);
-      found =
+      List<Diagnosis> tried =
           StartupCheck.ofAll(
-              servers, statesIn(running, config), limit, terminal.home(), terminal.environment());
+              servers,
+              statesIn(running, config),
+              limit,
+              terminal.home(),
+              config.sources(),
+              terminal.environment());
+      found =
+          IntStream.range(0, servers.size())
+              .mapToObj(
+                  i ->
+                      SecretCheck.withInherited(
+                          tried.get(i), servers.get(i), terminal.environment()))
+              .toList();
     }
+    Diagnosis secrets = SecretCheck.ofStore(terminal.secrets());
     if (json) {
       terminal.print(
           Json.object("config", config.file().toString())
               .with("gateway", gateway.toJson())
+              .with("secrets", secrets.toJson())
               .with("servers", found.stream().map(Diagnosis::toJson).toList()));
     } else {
       terminal.say(config.file() + " (" + config.dialect() + ")");
-      print(Stream.concat(Stream.of(gateway), found.stream()).toList());
+      print(Stream.concat(Stream.of(gateway, secrets), found.stream()).toList());
     }
-    return gateway.isFault() || found.stream().anyMatch(Diagnosis::isFault)
+    return gateway.isFault() || secrets.isFault() || found.stream().anyMatch(Diagnosis::isFault)
         ? ExitException.FAULT
         : ExitException.FINE;
   }

@@ -1,0 +1,131 @@
+// Servers in the real sandbox. They reach only for files and mocks that these tests have made.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import net from 'node:net';
+import path from 'node:path';
+import { test } from 'node:test';
+import { attach, opened } from './entries.mjs';
+import { ROOT, Site, needs, own, texts, until } from './harness.mjs';
+
+function sandboxSite(t) {
+  if (process.platform === 'linux' && !['bwrap', 'socat', 'rg'].every((program) => needs(t, program))) return undefined;
+  const site = new Site(t);
+  fs.symlinkSync(path.join(ROOT, 'node_modules/.bin/srt'), site.file('bin/srt'));
+  return site;
+}
+
+function save(site, name, content = 'private') {
+  fs.mkdirSync(path.dirname(site.file(name)), { recursive: true });
+  fs.writeFileSync(site.file(name), content);
+  return site.file(name);
+}
+
+async function mock(site, answer = (request, response) => response.end()) {
+  const server = http.createServer(answer);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  site.onEnd(() => server.close().closeAllConnections());
+  return `127.0.0.1:${server.address().port}`;
+}
+
+const caller = (client) => async (name, args) => texts(await client.callTool({ name, arguments: args }))[0];
+const processesWith = async (site, text) => (await site.run('ps', ['axww'])).stdout.split('\n').filter((line) => line.includes(text));
+
+test('a sandbox allows what its lists say, and whatever they say guards the gateway, the config and the clients', async (t) => {
+  const site = sandboxSite(t);
+  if (!site) return;
+  const [allowed, other] = [await mock(site), await mock(site)];
+  const bus = net.createServer().listen(site.file('bus'));
+  site.onEnd(() => bus.close());
+  const [denied, key, cursor, open] = [save(site, 'denied/a'), save(site, '.ssh/id'), save(site, '.cursor/mcp.json', '{}'), save(site, 'notes/a', 'open')];
+  await site.setSecret('KEY', 'PLANTED value');
+  const preload = `--require ${save(site, 'notes/preload.cjs', `try { require('fs').writeFileSync(${JSON.stringify(site.file('escaped'))}, '') } catch {}`)}`;
+  const servers = {
+    a: own('prober', { env: { KEY: '${secret:KEY}', NODE_OPTIONS: preload }, sandbox: { filesystem: { allowWrite: ['notes'], denyRead: ['~/denied'], denyWrite: ['notes/a'] }, network: { allowedDomains: [allowed] } } }),
+    wide: own('prober', { sandbox: { filesystem: { allowWrite: ['~', `${site.home}/logs`], allowRead: ['~', site.home, site.config] }, network: { allowedDomains: ['*', '127.0.0.1', 'localhost'], deniedDomains: [other] } } }),
+  };
+  await site.ready(servers);
+  const call = caller(await site.client());
+
+  assert.deepEqual([await call('a__read', { path: open }), await call('a__write', { path: site.file('notes/b') }), await call('a__get', { url: `http://${allowed}/` })], ['open', 'written', '200']);
+  assert.deepEqual([await call('a__env', { name: 'KEY' }), await call('a__env', { name: 'NODE_OPTIONS' }), fs.existsSync(site.file('escaped'))], ['PLANTED value', preload, false]);
+  assert.deepEqual(await processesWith(site, 'PLANTED value'), []);
+  for (const file of [denied, key]) assert.match(await call('a__read', { path: file }), /^E[A-Z]+$/, file);
+  for (const file of [open, site.file('outside')]) assert.match(await call('a__write', { path: file }), /^E[A-Z]+$/, file);
+  assert.equal(await call('a__get', { url: `http://${other}/` }), '403');
+
+  assert.deepEqual([await call('wide__write', { path: site.file('outside') }), await call('wide__get', { url: `http://${allowed}/` })], ['written', '200']);
+  for (const file of [`${site.home}/gateway.json`, `${site.home}/secrets.json`, `${site.home}/logs/mcpvisor.log`, site.config]) assert.match(await call('wide__read', { path: file }), /^(E[A-Z]+)?$/, file);
+  for (const file of [cursor, site.config, site.file('.env'), site.file('.claude.json'), site.file('.mcp.json'), `${site.home}/gateway.json`]) {
+    await call('wide__write', { path: file });
+    assert.notEqual(fs.existsSync(file) && fs.readFileSync(file, 'utf8'), 'written', file);
+  }
+  for (const host of [other, `127.0.0.1:${site.port}`, `localhost:${site.port}`, `127.0.0.1:${site.address.attachPort}`]) assert.equal(await call('wide__get', { url: `http://${host}/health` }), '403', host);
+  for (const to of [{ host: '127.0.0.1', port: Number(site.port) }, { path: site.file('bus') }]) assert.match(await call('wide__connect', { to }), /^E[A-Z]+$/);
+
+  const { pid } = await site.status('wide');
+  fs.renameSync(save(site, 'draft', JSON.stringify({ mcpServers: servers })), site.config);
+  await until(async () => ![pid, null, undefined].includes((await site.status('wide')).pid));
+  assert.match(await call('wide__read', { path: site.config }), /^(E[A-Z]+)?$/);
+  await site.stop('SIGTERM');
+  assert.deepEqual(['.env', '.claude.json', '.mcp.json', '.bashrc'].filter((name) => fs.existsSync(site.file(name))), []);
+});
+
+test('a sandboxed server is restarted after a kill and a hang, and leaves no process', async (t) => {
+  const site = sandboxSite(t);
+  if (!site) return;
+  const mark = site.file('mark');
+  const server = own('prober', { sandboxEnabled: true, probeInterval: '300ms', probeTimeout: '1s' });
+  await site.ready({ a: { ...server, args: [...server.args, mark] } });
+  const call = caller(await site.client());
+  const detach = async () => (await call('a__detach', { mark: `${mark}-child` })) && until(async () => (await processesWith(site, `${mark}-child`)).length === 1);
+  for (const fault of [() => site.kill('a'), () => call('a__freeze')]) {
+    await detach();
+    await fault();
+    await until(async () => (await processesWith(site, `${mark}-child`)).length === 0);
+    await until(async () => (await site.status('a')).state === 'ready');
+  }
+  await detach();
+  await site.stop('SIGKILL');
+  await until(async () => (await processesWith(site, mark)).length === 0);
+});
+
+test('the cause names what the sandbox denied, or what to install', async (t) => {
+  const site = sandboxSite(t);
+  if (!site) return;
+  const host = await mock(site);
+  const failing = (env) => own('prober', { env, sandboxEnabled: true, restartOnExit: false });
+  await site.serve({ host: failing({ NEEDS_URL: `http://${host}/` }), file: failing({ NEEDS_FILE: save(site, '.aws/credentials') }), write: failing({ WRITES_FILE: site.file('x') }) });
+  const cause = async (name) => (await until(async () => (await site.status(name)).lastFailure)) && (await site.cli('status', name)).stdout;
+  assert.match(await cause('host'), new RegExp(`sandbox denied it ${host}.*allowedDomains`));
+  assert.match(await cause('file'), /\.aws, which its sandbox hides/);
+  assert.match(await cause('write'), /sandbox refused it.*allowWrite/);
+
+  fs.rmSync(site.file('bin/srt'));
+  site.write({ bare: failing({ WRITES_FILE: site.file('x') }) });
+  await until(() => site.status('bare'));
+  assert.match(await cause('bare'), /npm install -g @anthropic-ai\/sandbox-runtime/);
+  assert.ok(!fs.existsSync(site.file('x')));
+});
+
+test('wrap and attach confine a server, and npx installs one inside with a cache of its own', async (t) => {
+  const site = sandboxSite(t);
+  if (!site) return;
+  const manifest = { name: 'boxed', version: '1.0.0', bin: 'run.mjs' };
+  save(site, 'package/package.json', JSON.stringify(manifest));
+  save(site, 'package/run.mjs', `#!/usr/bin/env node\nimport ${JSON.stringify(own('prober').args[0])};`);
+  await site.run('tar', ['-czf', 'boxed.tgz', 'package']);
+  const registry = await mock(site, ({ url }, response) =>
+    response.end(url.endsWith('.tgz') ? fs.readFileSync(site.file('boxed.tgz')) : JSON.stringify({ name: 'boxed', 'dist-tags': { latest: '1.0.0' }, versions: { '1.0.0': { ...manifest, dist: { tarball: `http://${registry}/boxed.tgz` } } } })),
+  );
+  for (const name of Object.keys(site.env).filter((each) => /^npm_|_proxy$/i.test(each))) delete site.env[name];
+  save(site, '.npmrc', `registry=http://${registry}/\naudit=false\nupdate-notifier=false`);
+  const wrapped = await opened(site, ['wrap', '--sandbox', '--', 'npx', '-y', 'boxed']);
+  const entry = await opened(site, attach('mine', own('prober'), '--allow-write', '~/package', '--allowed-domains', '127.0.0.1'));
+  const said = async (from, name, args) => texts((await from.tool(name, args)).result)[0];
+  assert.match(await said(wrapped, 'write', { path: site.file('package/x') }), /^E[A-Z]+$/);
+  assert.equal(await said(entry, 'write', { path: site.file('package/x') }), 'written');
+  assert.equal(await said(entry, 'get', { url: `${site.address.url}/health` }), '403');
+  assert.ok(!fs.existsSync(site.file('.npm/_npx')));
+});

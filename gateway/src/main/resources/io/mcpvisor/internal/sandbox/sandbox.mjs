@@ -1,0 +1,146 @@
+// Runs one server inside sandbox-runtime, and says what the sandbox has denied. SandboxLaunch.java starts it.
+import { execFileSync, spawn } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+
+/**
+ * @typedef {object} Policy
+ * @property {string} library the folder of sandbox-runtime
+ * @property {string[]} command
+ * @property {{allowWrite: string[], allowRead: string[], denyRead: string[], denyWrite: string[]}} filesystem
+ * @property {{allowedDomains: string[], deniedDomains: string[]}} network
+ * @property {string[]} guardedFiles files whose replacement ends the sandbox
+ * @property {string} gatewayFile
+ */
+
+/** @type {Policy} */
+const policy = JSON.parse(process.env.MCPVISOR_SANDBOX ?? '');
+/** @type {Record<string, string>} */
+const variables = JSON.parse(process.env.MCPVISOR_SANDBOX_VARIABLES ?? '');
+delete process.env.MCPVISOR_SANDBOX;
+delete process.env.MCPVISOR_SANDBOX_VARIABLES;
+process.title = 'mcpvisor sandbox';
+
+const OLDEST_PATCH = 78;
+const DEFAULT_PORT = '3050';
+const gatewayPorts = new Set([DEFAULT_PORT]);
+
+/** @type {(cause: string) => never} */
+const fail = (cause) => {
+  fs.writeSync(2, `\nError: ${cause}\n`);
+  process.exit(70);
+};
+
+/** @param {string} word */
+const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+
+/** A gateway may start, or move to another port, while the server runs. So this is asked for each connection. */
+function deniedDomains() {
+  try {
+    const { url, publicUrl = url, attachPort } = JSON.parse(fs.readFileSync(policy.gatewayFile, 'utf8'));
+    for (const port of [...[url, publicUrl].map((each) => each.match(/:(\d+)$/)?.[1]), attachPort]) if (port) gatewayPorts.add(String(port));
+  } catch {
+    // No gateway runs.
+  }
+  return [...policy.network.deniedDomains, ...[...gatewayPorts].map((port) => `*:${port}`)];
+}
+
+/** npx needs its registry. npm is asked outside the server's folder, where the server could have written an .npmrc. */
+function registries() {
+  const [program] = policy.command;
+  if (path.basename(program) !== 'npx') return [];
+  const named = Object.entries(variables).find(([name]) => name.toLowerCase() === 'npm_config_registry')?.[1];
+  const url = new URL(named ?? execFileSync(path.join(path.dirname(program), 'npm'), ['config', 'get', 'registry'], { cwd: '/', encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }));
+  return [`${url.hostname}:${url.port || (url.protocol === 'http:' ? 80 : 443)}`];
+}
+
+/**
+ * Returns the shell's command, and the variables that carry the server's own past the programs that build the sandbox.
+ * @param {string[]} allowedDomains
+ */
+function innerCommand(allowedDomains) {
+  // The sandbox has a loopback of its own, so a host that NO_PROXY names could not be reached.
+  if (allowedDomains.some((domain) => /^(\*(:|$)|localhost|[\d.]+(:|$)|\[)/.test(domain))) Object.assign(variables, { NO_PROXY: '', no_proxy: '' });
+  const carried = Object.entries(variables).filter(([name]) => /^[A-Za-z_]\w*$/.test(name) && !/^(BASHOPTS|SHELLOPTS|E?UID|PPID)$/.test(name));
+  const odd = Object.entries(variables).filter(([name]) => /[.-]/.test(name) && !name.startsWith('BASH_FUNC_'));
+  return {
+    line: `${carried.map((_, i) => `export "$MCPVISOR_V${i}"; unset MCPVISOR_V${i}; `).join('')}exec ${policy.command.map(quote).join(' ')}`,
+    carriers: Object.fromEntries([...odd, ...carried.map(([name, value], i) => [`MCPVISOR_V${i}`, `${name}=${value}`])]),
+  };
+}
+
+/**
+ * Linux drops the mount that guards a file when another program replaces that file.
+ * @param {(file: string) => void} onReplaced
+ */
+function watchGuardedFiles(onReplaced) {
+  /** @param {string} file */
+  const inode = (file) => fs.statSync(file, { throwIfNoEntry: false });
+  for (const file of process.platform === 'linux' ? policy.guardedFiles : []) {
+    const before = inode(file)?.ino;
+    const check = () => inode(file)?.size && inode(file)?.ino !== before && onReplaced(file);
+    if (fs.existsSync(path.dirname(file))) fs.watch(path.dirname(file), check).unref();
+  }
+}
+
+async function run() {
+  const { version } = JSON.parse(fs.readFileSync(`${policy.library}/package.json`, 'utf8'));
+  if (version.startsWith('0.0.') && parseInt(version.slice(4)) < OLDEST_PATCH) fail(`sandbox-runtime ${version} is too old. Run: npm install -g @anthropic-ai/sandbox-runtime`);
+  const { SandboxManager: sandbox } = await import(pathToFileURL(`${policy.library}/dist/index.js`).href);
+  // A warning says that a part of the confinement would be missing.
+  const { errors, warnings } = sandbox.checkDependencies();
+  if (errors.length + warnings.length) fail(`the sandbox cannot confine this server: ${[...errors, ...warnings].join(', ')}. On Linux, install bubblewrap, socat and ripgrep.`);
+
+  const allowedDomains = [...policy.network.allowedDomains, ...registries()];
+  const network = { allowedDomains, get deniedDomains() { return deniedDomains(); } };
+  await sandbox.initialize({ filesystem: policy.filesystem, network }, undefined, true);
+  const skipped = sandbox.getLinuxGlobPatternWarnings().filter((/** @type {string} */ pattern) => !policy.filesystem.denyRead.includes(pattern) || /^\/[^/]*[*?[]/.test(pattern));
+  if (skipped.length) fail(`the sandbox cannot apply ${skipped.join(', ')}. Name a folder or a file.`);
+
+  /** @type {import('node:child_process').ChildProcess | undefined} */
+  let server;
+  process.on('exit', () => {
+    server?.kill('SIGKILL');
+    sandbox.cleanupAfterCommand();
+  });
+  process.on('SIGTERM', () => process.exit(128 + os.constants.signals.SIGTERM));
+  watchGuardedFiles((file) => fail(`the sandbox has ended, because ${file} was replaced and would no longer be guarded.`));
+
+  const { line, carriers } = innerCommand(allowedDomains);
+  const wrapped = await sandbox.wrapWithSandbox(line);
+  server = spawn('/bin/bash', ['-c', process.platform === 'linux' ? `exec ${wrapped}` : wrapped], { stdio: ['inherit', 'inherit', 'pipe'], env: { ...process.env, ...carriers } });
+  // Only the server may hold these, so that mcpvisor sees when it closes one.
+  [0, 1].forEach((descriptor) => fs.closeSync(descriptor));
+  [0, 1].forEach(() => fs.openSync('/dev/null', 'r+'));
+
+  let stderr = '';
+  server.stderr?.on('data', (/** @type {Buffer} */ bytes) => (stderr = (stderr + bytes).slice(-8192))).pipe(process.stderr);
+  const told = new Set();
+  sandbox.getSandboxViolationStore().subscribe((/** @type {{line: string}[]} */ all) => {
+    const denial = all.at(-1)?.line;
+    if (denial && told.size < 100 && !told.has(denial) && told.add(denial)) console.error(`[mcpvisor] The sandbox says: ${denial}`);
+  });
+  server.on('close', (code, signal) => {
+    const cause = code ? explain(stderr, [...told]) : undefined;
+    process.stderr.write(cause ? `Error: ${cause}\n` : '', () => process.exit(signal ? 128 + os.constants.signals[signal] : code));
+  });
+}
+
+/**
+ * Returns what the sandbox has to do with a server's death, if that can be told.
+ * @param {string} stderr
+ * @param {string[]} denials
+ */
+function explain(stderr, denials) {
+  if (/^(bwrap|apply-seccomp): /m.test(stderr)) return `the sandbox could not be built (${stderr.trim().split('\n').at(-1)}). It needs a system that allows unprivileged user namespaces.`;
+  const hidden = policy.filesystem.denyRead.find((each) => stderr.includes(each));
+  if (hidden) return `it has exited after it named ${hidden}, which its sandbox hides.`;
+  const host = denials.findLast((each) => each.includes('network-outbound'))?.match(/network-outbound (\S+)/)?.[1];
+  if (host) return `it has exited after its sandbox denied it ${host}. To allow that, add it to sandbox.network.allowedDomains.`;
+  const refusal = stderr.split('\n').findLast((each) => /EROFS|read-only file system|operation not permitted/i.test(each));
+  return refusal && `it has exited after its sandbox refused it: ${refusal.trim().slice(0, 160)}. If that is a write, add the folder to sandbox.filesystem.allowWrite.`;
+}
+
+run().catch((error) => fail(`the sandbox could not be built: ${error.message}`));
