@@ -11,6 +11,7 @@
 
   <name>mcpvisor</name>
   <description>A supervisor for MCP servers: a gateway, a command line and a library.</description>
+  <url>https://github.com/mcpvisor/mcpvisor</url>
 
   <licenses>
     <license>
@@ -19,6 +20,17 @@
     </license>
   </licenses>
 
+  <developers>
+    <developer>
+      <name>The mcpvisor maintainers</name>
+    </developer>
+  </developers>
+
+  <scm>
+    <url>https://github.com/mcpvisor/mcpvisor</url>
+    <connection>scm:git:https://github.com/mcpvisor/mcpvisor.git</connection>
+  </scm>
+
   <modules>
     <module>core</module>
     <module>config</module>
@@ -26,6 +38,9 @@
     <module>cli</module>
     <module>adapters/mcp-sdk</module>
     <module>adapters/langchain4j</module>
+    <module>adapters/config-reader</module>
+    <module>adapters/spring-boot-starter</module>
+    <module>bom</module>
     <module>e2e</module>
   </modules>
 
@@ -37,6 +52,7 @@
     <jackson.version>3.3.0</jackson.version>
     <mcp-sdk.version>2.2.0</mcp-sdk.version>
     <netty.version>4.2.21.Final</netty.version>
+    <module-info.phase>none</module-info.phase>
     <excludedGroups>long</excludedGroups>
     <errorprone>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF</errorprone>
   </properties>
@@ -172,6 +188,26 @@
           <artifactId>maven-install-plugin</artifactId>
           <version>3.2.0</version>
         </plugin>
+        <!-- A module's descriptor is added after shading, so that it lists the shaded packages too. -->
+        <plugin>
+          <groupId>org.moditect</groupId>
+          <artifactId>moditect-maven-plugin</artifactId>
+          <version>1.2.2.Final</version>
+          <executions>
+            <execution>
+              <phase>${module-info.phase}</phase>
+              <goals>
+                <goal>add-module-info</goal>
+              </goals>
+              <configuration>
+                <overwriteExistingFiles>true</overwriteExistingFiles>
+                <module>
+                  <moduleInfoFile>${project.build.sourceDirectory}/../module-info.txt</moduleInfoFile>
+                </module>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
         <plugin>
           <groupId>org.codehaus.mojo</groupId>
           <artifactId>exec-maven-plugin</artifactId>
@@ -296,6 +332,9 @@
           <exists>${basedir}/src/main/manifest.txt</exists>
         </file>
       </activation>
+      <properties>
+        <module-info.phase>package</module-info.phase>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -339,6 +378,34 @@
                 </goals>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- mvn -Prelease deploy signs the libraries, and uploads them to Maven Central for a person to publish. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-gpg-plugin</artifactId>
+            <version>3.2.8</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>sign</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.sonatype.central</groupId>
+            <artifactId>central-publishing-maven-plugin</artifactId>
+            <version>0.12.0</version>
+            <extensions>true</extensions>
+            <configuration>
+              <excludeArtifacts>mcpvisor-config,mcpvisor-gateway,mcpvisor-cli,mcpvisor-e2e</excludeArtifacts>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -11,6 +11,7 @@
   </parent>
 
   <artifactId>mcpvisor-core</artifactId>
+  <name>mcpvisor core</name>
   <description>A supervised pool of MCP servers.</description>
 
   <dependencies>
@@ -72,6 +73,7 @@
               <includes>
                 <include>**/FakeClock*</include>
                 <include>**/FakeUpstream*</include>
+                <include>**/JsonText*</include>
                 <include>**/RecordingResponder*</include>
               </includes>
             </configuration>
@@ -128,6 +130,10 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.moditect</groupId>
+        <artifactId>moditect-maven-plugin</artifactId>
       </plugin>
     </plugins>
   </build>

@@ -12,6 +12,7 @@
   </parent>
 
   <artifactId>mcpvisor-langchain4j</artifactId>
+  <name>mcpvisor for LangChain4j</name>
   <description>A session's tools as a ToolProvider of LangChain4j.</description>
 
   <dependencies>

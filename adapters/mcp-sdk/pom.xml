@@ -12,6 +12,7 @@
   </parent>
 
   <artifactId>mcpvisor-mcp-sdk</artifactId>
+  <name>mcpvisor for the MCP Java SDK</name>
   <description>A supervised server as a client transport of the MCP Java SDK, and so for Spring AI.</description>
 
   <dependencies>

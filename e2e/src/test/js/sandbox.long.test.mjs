@@ -72,6 +72,25 @@ test('a sandbox allows what its lists say, and whatever they say guards the gate
   assert.deepEqual(['.env', '.claude.json', '.mcp.json', '.bashrc'].filter((name) => fs.existsSync(site.file(name))), []);
 });
 
+test('a guard outlasts another sandbox in the same folder, and the replacement of a hidden file', async (t) => {
+  const site = sandboxSite(t);
+  if (!site) return;
+  const hidden = save(site, 'project/.env');
+  const boxed = own('prober', { sandbox: { filesystem: { allowWrite: ['project'], denyRead: ['project/.env'] } } });
+  await site.ready({ a: boxed, b: boxed });
+  const call = caller(await site.client());
+  const { pid } = await site.status('a');
+  await site.cli('stop', 'b');
+  assert.match(await call('a__write', { path: site.file('project/.mcp.json') }), /^E[A-Z]+$/);
+  assert.equal((await site.status('a')).pid, pid);
+
+  fs.renameSync(save(site, 'draft'), hidden);
+  await until(async () => ![pid, null, undefined].includes((await site.status('a')).pid));
+  assert.match(await call('a__read', { path: hidden }), /^(E[A-Z]+)?$/);
+  await site.stop('SIGTERM');
+  assert.ok(!fs.existsSync(site.file('project/.mcp.json')));
+});
+
 test('a sandboxed server is restarted after a kill and a hang, and leaves no process', async (t) => {
   const site = sandboxSite(t);
   if (!site) return;

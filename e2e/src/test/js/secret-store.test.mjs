@@ -103,6 +103,9 @@ test('secret move empties the config, the adopted entries and the backups, and u
   assert.deepEqual([moved.code, filesWith(site.dir, 'PLANTED')], [0, []]);
   assert.match(JSON.stringify(await site.cli('secret', 'move')), /no plain secret/);
 
+  await site.cli('setup', 'windsurf');
+  assert.deepEqual([Object.keys(JSON.parse(windsurf()).mcpServers), filesWith(site.dir, 'PLANTED')], [['mcpvisor'], []]);
+
   await site.serveWith('--port', '0');
   assert.equal(await variable(await site.client(), 'w__env', 'DB_URL'), 'postgres://u:PLANTED@db/x');
   assert.equal(await variable(await site.client(), 'w__env', 'MCPVISOR_SECRET_KEY'), undefined);

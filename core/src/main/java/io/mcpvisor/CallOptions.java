@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.Setting;
 import java.time.Duration;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -47,14 +48,22 @@ public final class CallOptions {
     }
   }
 
-  private static final CallOptions DEFAULTS = new CallOptions(null, null);
+  private static final CallOptions DEFAULTS = new CallOptions(null, null, Json.MISSING, null);
 
   final @Nullable Duration timeout;
   final @Nullable Consumer<Progress> progress;
+  final Json meta;
+  final @Nullable Object conversation;
 
-  private CallOptions(@Nullable Duration timeout, @Nullable Consumer<Progress> progress) {
+  private CallOptions(
+      @Nullable Duration timeout,
+      @Nullable Consumer<Progress> progress,
+      Json meta,
+      @Nullable Object conversation) {
     this.timeout = timeout;
     this.progress = progress;
+    this.meta = meta;
+    this.conversation = conversation;
   }
 
   /** {@return options with the server's own timeout, and no listener} */
@@ -70,7 +79,7 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions withTimeout(Duration timeout) {
-    return new CallOptions(Setting.CALL_TIMEOUT.check(timeout), progress);
+    return new CallOptions(Setting.CALL_TIMEOUT.check(timeout), progress, meta, conversation);
   }
 
   /**
@@ -81,6 +90,29 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions withProgress(Consumer<Progress> listener) {
-    return new CallOptions(timeout, requireNonNull(listener));
+    return new CallOptions(timeout, requireNonNull(listener), meta, conversation);
+  }
+
+  /**
+   * Sets the request's {@code _meta}, such as a {@code traceparent}.
+   *
+   * @param values strings, numbers, booleans, nulls, and lists and maps of them
+   * @return the changed options
+   * @throws IllegalArgumentException if a value has no form in JSON
+   */
+  public CallOptions withMeta(Map<String, ?> values) {
+    return new CallOptions(
+        timeout, progress, values.isEmpty() ? Json.MISSING : Json.of(values), conversation);
+  }
+
+  /**
+   * Names the conversation that makes the call, where many share a session. {@link
+   * ToolResult#stateLost} is then true once for each conversation that has used the old process.
+   *
+   * @param id compared by {@code equals}; a server remembers the last 10,000
+   * @return the changed options
+   */
+  public CallOptions withConversation(Object id) {
+    return new CallOptions(timeout, progress, meta, requireNonNull(id));
   }
 }

@@ -24,6 +24,16 @@ public abstract class McpException extends RuntimeException {
     return server;
   }
 
+  /**
+   * {@return false only if the server is sure not to have acted on the request, so that it is safe
+   * to repeat}
+   */
+  public boolean mayHaveRun() {
+    return !(this instanceof NotSent
+        || this instanceof NameInUse
+        || (this instanceof ProtocolError error && !error.wasSent));
+  }
+
   @Override
   public String getMessage() {
     return requireNonNull(super.getMessage());
@@ -70,10 +80,14 @@ public abstract class McpException extends RuntimeException {
     /** The error's data, as JSON. */
     private final String data;
 
-    ProtocolError(String server, Message reply) {
+    /** Whether the error is the server's own, and not a refusal by the pool. */
+    private final boolean wasSent;
+
+    ProtocolError(String server, Message reply, boolean wasSent) {
       super(
           server,
           "MCP server " + Text.quoted(server) + " answered with an error: " + reply.errorText());
+      this.wasSent = wasSent;
       this.code = (int) reply.errorCode();
       this.data = reply.error().get("data").toString();
     }

@@ -19,14 +19,15 @@ import java.util.Set;
  *
  * <p>Pools share no state. Their threads never keep the JVM alive, and on Linux and macOS their
  * servers end with the JVM, however that ends. They log to the {@link System.Logger} {@code
- * io.mcpvisor}, at {@code DEBUG} only.
+ * io.mcpvisor}, a server's faults at {@code WARNING}, its recovery at {@code INFO}, and its output
+ * at {@code DEBUG}.
  */
 public final class McpPool extends McpSession {
   private final Set<McpSession> sessions = new HashSet<>();
   private boolean closed;
 
   private McpPool(SessionOptions options) {
-    super(new PoolRuntime(), options, session -> {});
+    super(new PoolRuntime(options.settings), options, session -> {});
   }
 
   /** {@return a pool with no servers, no workspace and no handlers} */

@@ -1,14 +1,13 @@
 package io.mcpvisor;
 
+import static io.mcpvisor.PoolRuntime.attempt;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import io.mcpvisor.internal.concurrent.CallbackQueue;
 import io.mcpvisor.internal.json.JavaValues;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.protocol.ListKind;
-import io.mcpvisor.internal.protocol.Task;
-import io.mcpvisor.internal.routing.ToolNamer;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -21,8 +20,8 @@ import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -44,18 +43,18 @@ import org.jspecify.annotations.Nullable;
 public sealed class McpSession implements AutoCloseable permits McpPool {
   final PoolRuntime runtime;
   final SessionOptions options;
+  final SessionEvents events;
   final Set<McpChannel> channels = ConcurrentHashMap.newKeySet();
 
   private final ServerHandles handles = new ServerHandles(this);
-  private final List<Consumer<StateEvent>> listeners = new CopyOnWriteArrayList<>();
-  private final CallbackQueue events;
+
   private final Consumer<McpSession> onClose;
 
   McpSession(PoolRuntime runtime, SessionOptions options, Consumer<McpSession> onClose) {
     this.runtime = runtime;
     this.options = options;
     this.onClose = onClose;
-    this.events = runtime.newCallbackQueue();
+    this.events = new SessionEvents(runtime);
   }
 
   /**
@@ -67,7 +66,8 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    * @param spec how to run or reach it
    * @return its status
    * @throws McpException.NotSent if it did not start
-   * @throws McpException.NameInUse if the name has another spec
+   * @throws McpException.NameInUse if the name has another spec, unless that server has never
+   *     started
    */
   public final ServerStatus connect(String name, ServerSpec spec) {
     return PoolRuntime.await(connectAsync(name, spec));
@@ -104,13 +104,16 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
       Map<String, ServerSpec> specs) {
     Map<String, CompletableFuture<ServerStatus>> connects = new LinkedHashMap<>();
     specs.forEach((name, spec) -> connects.put(name, connectAsync(name, spec)));
-    return CompletableFuture.allOf(connects.values().toArray(CompletableFuture<?>[]::new))
-        .handle((all, anyProblem) -> failuresOf(connects));
+    return attempt(
+        () ->
+            CompletableFuture.allOf(connects.values().toArray(CompletableFuture<?>[]::new))
+                .handle((all, anyProblem) -> failuresOf(connects)));
   }
 
   /**
    * Like {@link #connect}, but the name may have another spec. Then its running calls get 20 s to
-   * finish, and its old process is gone before the new one starts.
+   * finish, and its old process is gone before the new one starts. A process that only this session
+   * has keeps running if only settings such as timeouts differ.
    *
    * @param name the server's name in this session
    * @param spec how to run or reach it
@@ -178,21 +181,47 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    *
    * @param server the server's name in this session
    * @return the tools, in the server's order
-   * @throws McpException.NotSent if it has never been up, and does not start
+   * @throws McpException.NotSent if it has never been up and does not start, or if it fails to list
+   *     its tools
    */
   public final List<ToolDefinition> listTools(String server) {
     return PoolRuntime.await(listToolsAsync(server));
   }
 
   /**
-   * {@link #listTools}, without blocking.
+   * {@link #listTools(String)}, without blocking.
    *
    * @param server the server's name in this session
    * @return its future
    */
   public final CompletableFuture<List<ToolDefinition>> listToolsAsync(String server) {
     return attempt(
-        () -> handle(server).list(ListKind.TOOLS).thenApply(tools -> define(server, tools)));
+        () -> handle(server).lists.list(ListKind.TOOLS).thenApply(tools -> define(server, tools)));
+  }
+
+  /**
+   * Lists the tools of all this session's servers, for a model's turn. It never fails for a
+   * server's sake. One that is down keeps its tools. One that has never listed any is left out, and
+   * delays only the first such list, by at most its {@code listTimeout}.
+   *
+   * @return the tools, server by server
+   */
+  public final List<ToolDefinition> listTools() {
+    return PoolRuntime.await(listToolsAsync());
+  }
+
+  /**
+   * {@link #listTools()}, without blocking.
+   *
+   * @return its future
+   */
+  public final CompletableFuture<List<ToolDefinition>> listToolsAsync() {
+    List<CompletableFuture<List<ToolDefinition>>> lists =
+        handles.all().stream()
+            .map(handle -> handle.lists.knownTools().thenApply(tools -> define(handle.name, tools)))
+            .toList();
+    return CompletableFuture.allOf(lists.toArray(CompletableFuture<?>[]::new))
+        .thenApply(all -> lists.stream().flatMap(list -> list.join().stream()).toList());
   }
 
   /**
@@ -214,8 +243,11 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    * @return its future
    */
   public final CompletableFuture<Optional<ToolDefinition>> toolAsync(String server, String tool) {
-    return listToolsAsync(server)
-        .thenApply(all -> all.stream().filter(each -> each.name().equals(tool)).findFirst());
+    return attempt(
+        () ->
+            listToolsAsync(server)
+                .thenApply(
+                    all -> all.stream().filter(each -> each.name().equals(tool)).findFirst()));
   }
 
   /**
@@ -273,7 +305,10 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    */
   public final CompletableFuture<ToolResult> callToolAsync(
       String server, String tool, Map<String, ?> arguments, CallOptions options) {
-    return attempt(() -> call(server, tool, Json.of(arguments), options));
+    return request(
+        () ->
+            handle(server)
+                .callTool(tool, Json.of(requireNonNullElse(arguments, Map.of())), options));
   }
 
   /**
@@ -302,7 +337,10 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    */
   public final CompletableFuture<ToolResult> callToolAsync(
       String server, String tool, String argumentsJson, CallOptions options) {
-    return attempt(() -> call(server, tool, parseArguments(argumentsJson), options));
+    return request(
+        () ->
+            handle(server)
+                .callTool(tool, parseArguments(requireNonNullElse(argumentsJson, "")), options));
   }
 
   /**
@@ -323,7 +361,7 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    */
   public final CompletableFuture<List<Map<String, @Nullable Object>>> listResourcesAsync(
       String server) {
-    return list(server, ListKind.RESOURCES);
+    return list(server, ListKind.RESOURCES, JavaValues::map);
   }
 
   /**
@@ -344,7 +382,7 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    */
   public final CompletableFuture<List<Map<String, @Nullable Object>>> listResourceTemplatesAsync(
       String server) {
-    return list(server, ListKind.TEMPLATES);
+    return list(server, ListKind.TEMPLATES, JavaValues::map);
   }
 
   /**
@@ -367,15 +405,7 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    */
   public final CompletableFuture<List<Map<String, @Nullable Object>>> readResourceAsync(
       String server, String uri) {
-    return attempt(
-        () ->
-            handle(server)
-                .call(
-                    "resources/read",
-                    Json.object("uri", uri),
-                    CallOptions.defaults(),
-                    answered ->
-                        JavaValues.maps(answered.reply().result().get("contents").items())));
+    return read(server, uri, JavaValues::map);
   }
 
   /**
@@ -396,7 +426,7 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    */
   public final CompletableFuture<List<Map<String, @Nullable Object>>> listPromptsAsync(
       String server) {
-    return list(server, ListKind.PROMPTS);
+    return list(server, ListKind.PROMPTS, JavaValues::map);
   }
 
   /**
@@ -422,14 +452,105 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    */
   public final CompletableFuture<Map<String, @Nullable Object>> getPromptAsync(
       String server, String prompt, Map<String, String> values) {
-    return attempt(
-        () ->
-            handle(server)
-                .call(
-                    "prompts/get",
-                    Json.object("name", prompt).with("arguments", values),
-                    CallOptions.defaults(),
-                    answered -> JavaValues.map(answered.reply().result())));
+    return fill(server, prompt, values, JavaValues::map);
+  }
+
+  /**
+   * Does what {@link #listResources} does, with types.
+   *
+   * @param server the server's name in this session
+   * @return the resources
+   */
+  public final List<ResourceDefinition> resources(String server) {
+    return PoolRuntime.await(resourcesAsync(server));
+  }
+
+  /**
+   * {@link #resources}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @return its future
+   */
+  public final CompletableFuture<List<ResourceDefinition>> resourcesAsync(String server) {
+    return list(server, ListKind.RESOURCES, ResourceDefinition::new);
+  }
+
+  /**
+   * Does what {@link #readResource} does, with types.
+   *
+   * @param server the server's name in this session
+   * @param uri the resource's URI
+   * @return its contents, each of the type {@code resource}
+   */
+  public final List<ContentBlock> resource(String server, String uri) {
+    return PoolRuntime.await(resourceAsync(server, uri));
+  }
+
+  /**
+   * {@link #resource}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @param uri the resource's URI
+   * @return its future
+   */
+  public final CompletableFuture<List<ContentBlock>> resourceAsync(String server, String uri) {
+    return read(
+        server,
+        uri,
+        part -> new ContentBlock(Json.object("type", "resource").with("resource", part), ""));
+  }
+
+  /**
+   * Does what {@link #listPrompts} does, with types.
+   *
+   * @param server the server's name in this session
+   * @return the prompts
+   */
+  public final List<PromptDefinition> prompts(String server) {
+    return PoolRuntime.await(promptsAsync(server));
+  }
+
+  /**
+   * {@link #prompts}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @return its future
+   */
+  public final CompletableFuture<List<PromptDefinition>> promptsAsync(String server) {
+    return list(server, ListKind.PROMPTS, PromptDefinition::new);
+  }
+
+  /**
+   * Does what {@link #getPrompt} does, with types.
+   *
+   * @param server the server's name in this session
+   * @param prompt the prompt's name
+   * @param values its arguments
+   * @return the content of each message, with its role
+   */
+  public final List<ContentBlock> prompt(String server, String prompt, Map<String, String> values) {
+    return PoolRuntime.await(promptAsync(server, prompt, values));
+  }
+
+  /**
+   * {@link #prompt}, without blocking.
+   *
+   * @param server the server's name in this session
+   * @param prompt the prompt's name
+   * @param values its arguments
+   * @return its future
+   */
+  public final CompletableFuture<List<ContentBlock>> promptAsync(
+      String server, String prompt, Map<String, String> values) {
+    return fill(
+        server,
+        prompt,
+        values,
+        result ->
+            result.get("messages").items().stream()
+                .map(
+                    message -> new ContentBlock(message.get("content"), message.get("role").text()))
+                .toList());
   }
 
   /** {@return the status of each of this session's servers, in the order of their connection} */
@@ -454,7 +575,7 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    * @param listener the listener
    */
   public final void addStateListener(Consumer<StateEvent> listener) {
-    listeners.add(requireNonNull(listener));
+    events.stateListeners.add(requireNonNull(listener));
   }
 
   /**
@@ -463,7 +584,25 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    * @param listener one that was added
    */
   public final void removeStateListener(Consumer<StateEvent> listener) {
-    listeners.remove(listener);
+    events.stateListeners.remove(listener);
+  }
+
+  /**
+   * Listens to this session's calls, and to its servers' states, tools and logs.
+   *
+   * @param listener the listener
+   */
+  public final void addListener(McpListener listener) {
+    events.listeners.add(requireNonNull(listener));
+  }
+
+  /**
+   * Removes a listener.
+   *
+   * @param listener one that was added
+   */
+  public final void removeListener(McpListener listener) {
+    events.listeners.remove(listener);
   }
 
   /** Asks the handler for the roots again, and tells the servers of {@link Scope#SESSION}. */
@@ -500,43 +639,52 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
     return handles.get(name);
   }
 
-  final void publish(StateEvent event) {
-    runtime.log(event.server(), event.from() + " -> " + event.to() + ": " + event.cause());
-    listeners.forEach(listener -> events.offer(() -> listener.accept(event)));
+  private <T> CompletableFuture<List<T>> read(
+      String server, String uri, Function<Json, T> convert) {
+    return request(
+        () ->
+            handle(server)
+                .call(
+                    "resources/read",
+                    Json.object("uri", uri),
+                    CallOptions.defaults(),
+                    answered ->
+                        answered.reply().result().get("contents").items().stream()
+                            .map(convert)
+                            .toList()));
   }
 
-  private CompletableFuture<ToolResult> call(
-      String server, String tool, Json arguments, CallOptions callOptions) {
-    return handle(server)
-        .call(
-            "tools/call",
-            Json.object("name", requireNonNull(tool)).with("arguments", arguments),
-            callOptions,
-            answered -> new ToolResult(server, answered.reply().result(), answered.stateLost()));
+  private <T> CompletableFuture<T> fill(
+      String server, String prompt, Map<String, String> values, Function<Json, T> convert) {
+    return request(
+        () ->
+            handle(server)
+                .call(
+                    "prompts/get",
+                    Json.object("name", prompt).with("arguments", values),
+                    CallOptions.defaults(),
+                    answered -> convert.apply(answered.reply().result())));
   }
 
-  private CompletableFuture<List<Map<String, @Nullable Object>>> list(
-      String server, ListKind kind) {
-    return attempt(() -> handle(server).list(kind).thenApply(JavaValues::maps));
+  private <T> CompletableFuture<List<T>> list(
+      String server, ListKind kind, Function<Json, T> convert) {
+    return attempt(
+        () ->
+            handle(server)
+                .lists
+                .list(kind)
+                .thenApply(entries -> entries.stream().map(convert).toList()));
   }
 
   private List<ToolDefinition> define(String server, Collection<Json> tools) {
-    ToolNamer names =
-        new ToolNamer(server, handles.all().stream().map(handle -> handle.name).toList());
-    Map<String, ToolDefinition> byFunction = new LinkedHashMap<>();
-    for (Json tool : tools) {
-      if (Task.isRequiredBy(tool)) {
-        continue; // This API has no tasks, so every call would fail.
-      }
-      String function = names.exposed(tool.get("name").text(), byFunction::containsKey);
-      byFunction.put(function, new ToolDefinition(server, function, tool));
-    }
-    return List.copyOf(byFunction.values());
+    return ServerLists.define(
+        server, handles.all().stream().map(handle -> handle.name).toList(), tools);
   }
 
   private static Json parseArguments(String text) {
     try {
-      Json arguments = text.isBlank() ? Json.EMPTY_OBJECT : Json.parse(text);
+      Json arguments =
+          text.isBlank() || text.strip().equals("null") ? Json.EMPTY_OBJECT : Json.parse(text);
       if (!arguments.isObject()) {
         throw new IllegalArgumentException("A tool's arguments must be a JSON object.");
       }
@@ -561,8 +709,11 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
     return Collections.unmodifiableMap(failures);
   }
 
-  /** Turns an exception into a failed future, so that an asynchronous method never throws. */
-  private static <T> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> operation) {
+  /**
+   * Returns a request's own future, so that cancelling it tells the server. An exception becomes a
+   * failed future.
+   */
+  private static <T> CompletableFuture<T> request(Supplier<CompletableFuture<T>> operation) {
     try {
       return operation.get();
     } catch (RuntimeException e) {

@@ -10,6 +10,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.text.Text;
+import java.lang.System.Logger.Level;
 import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -63,8 +64,11 @@ final class PendingCall<T> implements CallListener {
 
   @Override
   public void ended(Outcome outcome) {
-    // The user's continuations may block, and the result must come after all progress.
-    callbacks.execute(() -> complete(outcome));
+    if (options.progress == null) {
+      complete(outcome);
+    } else {
+      callbacks.execute(() -> complete(outcome)); // The result must come after all progress.
+    }
   }
 
   private void complete(Outcome outcome) {
@@ -79,7 +83,7 @@ final class PendingCall<T> implements CallListener {
     if (outcome instanceof Outcome.Failed failed) {
       throw McpException.of(failed.named(handle.name));
     } else if (outcome instanceof Outcome.Denied denied) {
-      throw new McpException.ProtocolError(handle.name, denied.error());
+      throw new McpException.ProtocolError(handle.name, denied.error(), false);
     } else if (outcome instanceof Outcome.Cancelled cancelled) {
       // A user's own cancel has completed the future already, so this is a disconnect.
       throw McpException.of(
@@ -92,7 +96,7 @@ final class PendingCall<T> implements CallListener {
     }
     Outcome.Answered answered = (Outcome.Answered) outcome;
     if (answered.reply().isError()) {
-      throw new McpException.ProtocolError(handle.name, answered.reply());
+      throw new McpException.ProtocolError(handle.name, answered.reply(), true);
     }
     return convert.apply(answered);
   }
@@ -112,7 +116,7 @@ final class PendingCall<T> implements CallListener {
       return Message.result(
           request.id(), Json.of(requireNonNull(answer, "The handler returned null.")));
     } catch (Throwable e) { // Other JVM languages throw checked exceptions freely.
-      handle.runtime.log(handle.name, "the " + capability + " handler threw " + e);
+      handle.runtime.log(Level.WARNING, handle.name, "the " + capability + " handler threw " + e);
       // The exception's message may be private to the application, so the server does not get it.
       return Message.error(
           request.id(),

@@ -16,7 +16,7 @@ import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.pool.Roots;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
-import io.mcpvisor.internal.routing.CatalogWaiter;
+import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.supervision.StateTransition;
@@ -25,9 +25,11 @@ import io.mcpvisor.internal.supervision.SupervisorListener;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.FailureCause;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -42,17 +44,41 @@ import org.jspecify.annotations.Nullable;
 final class ServerHandle implements SupervisorListener {
   static final FailureCause DISCONNECTED = FailureCause.of("it was disconnected from this session");
 
+  private static final int MAX_CONVERSATIONS = 10_000;
+  private static final Object NO_CONVERSATION = new Object();
+
   final String name;
-  final ServerSpec spec;
+
   final PoolRuntime runtime;
   final SessionOptions options;
+  final ServerLists lists = new ServerLists(this);
 
   /** Completes when the session has released the server. */
   private final CompletableFuture<Status> released = new CompletableFuture<>();
 
   private final Lease lease;
   private final Caller caller;
-  private final Consumer<StateEvent> onEvent;
+  private final SessionEvents events;
+
+  /**
+   * The server as its spec and the session's defaults define it, before a workspace is filled in.
+   */
+  private volatile ServerDefinition definition;
+
+  /**
+   * The callers that have used a process, oldest first. Calls with no conversation count as one.
+   */
+  private final Map<Object, Caller> conversations =
+      Collections.synchronizedMap(
+          new LinkedHashMap<>(4, 0.75f, true) {
+            @Override
+            protected boolean removeEldestEntry(Map.Entry<Object, Caller> eldest) {
+              return size() > MAX_CONVERSATIONS;
+            }
+          });
+
+  /** The callers that have used the server which this one has replaced, and have yet to be told. */
+  private final Set<Object> untold = ConcurrentHashMap.newKeySet();
 
   /** For each open call, the action that cancels it and the future of its end. */
   private final Map<Consumer<String>, CompletableFuture<?>> calls = new ConcurrentHashMap<>();
@@ -67,23 +93,29 @@ final class ServerHandle implements SupervisorListener {
    */
   ServerHandle(String name, ServerSpec spec, List<Path> roots, McpSession owner) {
     this.name = name;
-    this.spec = spec;
+
     this.runtime = owner.runtime;
     this.options = owner.options;
-    this.onEvent = owner::publish;
+    this.events = owner.events;
     this.channels = owner.channels;
     this.caller = new Caller(owner, new CallerKey(), options.capabilities(), null, false);
 
-    ServerDefinition definition = spec.named(name);
+    this.definition = spec.define(name, options.settings);
     Scope scope = definition.scope();
     Path workspace = scope == Scope.SHARED ? null : workspace(definition, roots);
     Object sharedBy = scope == Scope.SESSION ? owner : requireNonNullElse(workspace, Scope.SHARED);
+    ServerDefinition placed = workspace == null ? definition : definition.in(workspace);
     this.lease =
-        runtime.pool.lease(
-            workspace == null ? definition : definition.in(workspace),
-            sharedBy,
-            Catalog.UNKNOWN,
-            this);
+        spec.launcher != null
+            ? runtime.pool.lease(placed, spec.launcher, sharedBy, this)
+            : runtime.pool.lease(placed, sharedBy, Catalog.UNKNOWN, this);
+    CompletableFuture<Void> predecessor = runtime.exiting.get(placed.endpoint());
+    if (predecessor != null) {
+      startAfter(predecessor);
+    }
+    if (server().status().state() == ServerState.INVALID) {
+      runtime.log(Level.WARNING, name, status().toString()); // No change of state will log this.
+    }
     server()
         .noteClient(
             false); // The library's handlers take requests, as a client before 2026-07-28 does.
@@ -97,7 +129,61 @@ final class ServerHandle implements SupervisorListener {
   }
 
   ServerStatus status() {
-    return new ServerStatus(server().status().named(name));
+    return describe(server().status());
+  }
+
+  /** Returns the status as it is, or as it was when the session released the server. */
+  Status lastStatus() {
+    return released.getNow(server().status());
+  }
+
+  boolean has(ServerSpec spec) {
+    return definition.equals(spec.define(name, options.settings));
+  }
+
+  /**
+   * Returns whether the server is down, and has never been up. Its name is then free for a
+   * corrected spec.
+   */
+  boolean hasNeverWorked() {
+    return server().status().state().isFault() && server().catalog().handshakeResult() == null;
+  }
+
+  /**
+   * Takes a spec that differs only in settings which need no restart. Returns false for any other,
+   * or if the process is shared.
+   */
+  boolean tryChangeTo(ServerSpec spec) {
+    ServerDefinition next = spec.define(name, options.settings);
+    boolean changes = definition.runsAs(next) && runtime.pool.reconfigure(lease, next.settings());
+    definition = changes ? next : definition;
+    return changes;
+  }
+
+  /** Notes that the callers of the server which this one replaces have lost their state. */
+  void succeed(ServerHandle old) {
+    untold.addAll(List.of(old.conversations.keySet().toArray()));
+    untold.addAll(old.untold);
+  }
+
+  CompletableFuture<ToolResult> callTool(String tool, Json arguments, CallOptions callOptions) {
+    if (tool.isBlank()) {
+      throw new IllegalArgumentException("The tool's name is empty. Use a name from listTools.");
+    }
+    CompletableFuture<ToolResult> result =
+        call(
+            "tools/call",
+            Json.object("name", tool).with("arguments", arguments),
+            callOptions,
+            answered -> {
+              boolean isReplaced =
+                  untold.remove(requireNonNullElse(callOptions.conversation, NO_CONVERSATION))
+                      && definition.settings().get(Setting.RESTART_NOTICE);
+              return new ToolResult(
+                  name, answered.reply().result(), answered.stateLost() || isReplaced);
+            });
+    events.follow(name, tool, result);
+    return result;
   }
 
   void setRoots(List<Path> roots) {
@@ -117,39 +203,28 @@ final class ServerHandle implements SupervisorListener {
     return awaitStart(server().restart());
   }
 
-  /** Returns the last known list, even if the server is down. If there is none, this starts it. */
-  CompletableFuture<Collection<Json>> list(ListKind kind) {
-    Supervisor server = server();
-    CompletableFuture<?> current =
-        server.catalog().knows(kind)
-            ? runtime.within(CatalogWaiter.FRESHEN_WAIT, server.freshen(kind))
-            : runtime.within(
-                server.definition().settings().get(Setting.WAIT_TIMEOUT),
-                awaitStart(server.wake()).thenCompose(ready -> server.whenKnown(kind)));
-    return current.thenApply(
-        done -> {
-          if (!server.catalog().knows(kind)) {
-            Status status = released.getNow(server.status());
-            throw notSent(
-                status,
-                status.lastFailure() != null
-                    ? status.lastFailure().cause()
-                    : FailureCause.of("it has not listed its " + kind.field() + " yet"));
-          }
-          return server.catalog().entries(kind).values();
-        });
-  }
-
   <T> CompletableFuture<T> call(
       String method, Json params, CallOptions callOptions, Function<Outcome.Answered, T> convert) {
+    if (server().status().state() == ServerState.NEEDS_AUTH
+        && definition.endpoint() instanceof Endpoint.Remote remote
+        && remote.moreHeaders() != null) {
+      server().restart(); // The supplier may have a new token by now.
+    }
+    Caller asking =
+        conversations.computeIfAbsent(
+            requireNonNullElse(callOptions.conversation, NO_CONVERSATION),
+            id ->
+                new Caller(caller.session(), new CallerKey(), caller.capabilities(), null, false));
     Message request =
-        Message.of(method, params)
+        Message.of(
+                method,
+                callOptions.meta.isMissing() ? params : params.with("_meta", callOptions.meta))
             .withMeta("progressToken", callOptions.progress == null ? null : 0);
     PendingCall<T> pending = new PendingCall<>(this, callOptions, convert);
     CallHandle call =
         runtime.pipeline.call(
             new CallRequest(
-                Principal.ANYONE, caller, request, callOptions.timeout, runtime.newCallbackQueue()),
+                Principal.ANYONE, asking, request, callOptions.timeout, runtime.newCallbackQueue()),
             CallPipeline.routerTo(server()),
             pending);
     track(call::cancel, pending.result);
@@ -189,7 +264,13 @@ final class ServerHandle implements SupervisorListener {
     released.complete(status);
     starts.forEach(start -> start.complete(status));
     calls.keySet().forEach(cancel -> cancel.accept(DISCONNECTED.summary()));
-    return lease.release();
+    CompletableFuture<Void> gone = lease.release();
+    if (definition.scope() == Scope.SESSION && !definition.isRemote()) {
+      Endpoint endpoint = server().definition().endpoint();
+      CompletableFuture<Void> all = runtime.exiting.merge(endpoint, gone, CompletableFuture::allOf);
+      all.thenRun(() -> runtime.exiting.remove(endpoint, all));
+    }
+    return gone;
   }
 
   /** Returns the status that a session sees after it has released the server. */
@@ -202,24 +283,27 @@ final class ServerHandle implements SupervisorListener {
   @Override
   public void changed(StateTransition transition) {
     if (!released.isDone()) {
-      onEvent.accept(new StateEvent(name, transition));
+      events.stateChanged(new StateEvent(name, transition));
       notifyChannels(Set.of());
     }
   }
 
   @Override
   public void catalogChanged(Supervisor server, Set<ListKind> lists) {
+    if (lists.contains(ListKind.TOOLS)) {
+      events.tell(listener -> listener.toolsChanged(name));
+    }
     notifyChannels(lists);
   }
 
   @Override
   public void printed(String server, String line) {
-    runtime.log(name, "| " + line);
+    events.printed(name, line);
   }
 
   @Override
   public void warned(String server, String warning) {
-    runtime.log(name, warning);
+    runtime.log(Level.WARNING, name, warning);
     notifyChannels(Set.of());
   }
 
@@ -227,7 +311,7 @@ final class ServerHandle implements SupervisorListener {
     channels.forEach(channel -> channel.changed(name, lists));
   }
 
-  private CompletableFuture<ServerStatus> awaitStart(CompletableFuture<Status> start) {
+  CompletableFuture<ServerStatus> awaitStart(CompletableFuture<Status> start) {
     starts.add(start);
     if (released.isDone()) {
       start.complete(released.join());
@@ -239,14 +323,35 @@ final class ServerHandle implements SupervisorListener {
           if (status.state() == ServerState.READY
               || status.state() == ServerState.UNRESPONSIVE
               || status.state() == ServerState.DISABLED) {
-            return new ServerStatus(status.named(name));
+            return describe(status);
           }
           throw notSent(status, failure == null ? DISCONNECTED : failure.cause());
         },
         runtime.threads);
   }
 
-  private McpException notSent(Status status, FailureCause cause) {
+  /**
+   * A server that cannot list its tools is of no use although it is ready, so that counts as its
+   * last failure.
+   */
+  private ServerStatus describe(Status status) {
+    FailureCause problem = server().listProblem(ListKind.TOOLS);
+    Status.Failure failure =
+        problem == null ? status.lastFailure() : new Status.Failure(status.since(), problem);
+    return new ServerStatus(
+        new Status(
+            name,
+            status.state(),
+            status.since(),
+            status.pid(),
+            status.restarts(),
+            failure,
+            status.attempting(),
+            status.nextAttempt()),
+        server().catalog().handshakeResult());
+  }
+
+  McpException notSent(Status status, FailureCause cause) {
     return new McpException.NotSent(
         name,
         new Outcome.Failed(

@@ -45,21 +45,24 @@ final class ServerHandles {
     }
     // This runs the user's code, so it must be outside the lock.
     List<Path> roots =
-        spec.named(name).scope() == Scope.SHARED ? List.of() : owner.options.currentRoots();
+        spec.define(name, owner.options.settings).scope() == Scope.SHARED
+            ? List.of()
+            : owner.options.currentRoots();
     ServerHandle old;
     ServerHandle handle;
     CompletableFuture<Void> oldIsGone = new CompletableFuture<>();
     synchronized (this) {
       checkOpen();
       old = byName.get(name);
-      if (old != null && old.spec.equals(spec)) {
+      if (old != null && (old.has(spec) || (replacing && old.tryChangeTo(spec)))) {
         return old;
-      } else if (old != null && !replacing) {
+      } else if (old != null && !replacing && !old.hasNeverWorked()) {
         throw new McpException.NameInUse(name);
       }
       handle = new ServerHandle(name, spec, roots, owner);
       if (old != null) {
         draining.put(old, oldIsGone);
+        handle.succeed(old);
         handle.startAfter(predecessorsGone(name));
       }
       byName.put(name, handle);

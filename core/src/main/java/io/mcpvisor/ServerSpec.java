@@ -10,12 +10,18 @@ import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.text.DidYouMean;
 import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.transport.Transport;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,9 +38,46 @@ public final class ServerSpec {
   private final Endpoint endpoint;
   private final Settings settings;
 
+  /**
+   * The settings that were set, even to their usual values, and so take no default from a session.
+   */
+  private final Set<String> given;
+
+  /** Null unless the server has a transport of its own. */
+  final Transport.@Nullable Launcher launcher;
+
   private ServerSpec(Endpoint endpoint, Settings settings) {
+    this(endpoint, settings, Set.of(), null);
+  }
+
+  private ServerSpec(
+      Endpoint endpoint,
+      Settings settings,
+      Set<String> given,
+      Transport.@Nullable Launcher launcher) {
     this.endpoint = endpoint;
     this.settings = settings;
+    this.given = given;
+    this.launcher = launcher;
+  }
+
+  static ServerSpec inMemory(Transport.Launcher launcher) {
+    return new ServerSpec(
+        new Endpoint.Command("in-memory", List.of(UUID.randomUUID().toString()), Map.of(), null),
+        Settings.DEFAULTS,
+        Set.of(),
+        launcher);
+  }
+
+  /**
+   * Returns the spec of a server whose description is wrong. It is never started, and its status
+   * shows the problem, so that it fails alone.
+   *
+   * @param problem the cause and the cure
+   * @return a spec whose state is {@link ServerState#INVALID}
+   */
+  public static ServerSpec invalid(String problem) {
+    return new ServerSpec(new Endpoint.Invalid(Text.printable(problem)), Settings.DEFAULTS);
   }
 
   /**
@@ -93,7 +136,12 @@ public final class ServerSpec {
     Endpoint.Command old = command("working folder");
     return with(
         new Endpoint.Command(
-            old.program(), old.args(), old.env(), folder.toAbsolutePath().normalize()));
+            old.program(),
+            old.args(),
+            old.env(),
+            folder.toString().startsWith("${workspaceFolder}")
+                ? folder
+                : folder.toAbsolutePath().normalize()));
   }
 
   /**
@@ -110,7 +158,13 @@ public final class ServerSpec {
     Endpoint.Remote.checkHeader(name, value);
     return with(
         new Endpoint.Remote(
-            old.url(), plus(old.headers(), name, value), old.sseFirst(), old.caFile()));
+            old.url(),
+            plus(old.headers(), name, value),
+            old.sseFirst(),
+            old.caFile(),
+            old.oauth(),
+            old.moreHeaders(),
+            old.tls()));
   }
 
   /**
@@ -122,7 +176,58 @@ public final class ServerSpec {
    */
   public ServerSpec withCaFile(Path pemFile) {
     Endpoint.Remote old = remote("CA file");
-    return with(new Endpoint.Remote(old.url(), old.headers(), old.sseFirst(), pemFile));
+    return with(
+        new Endpoint.Remote(
+            old.url(),
+            old.headers(),
+            old.sseFirst(),
+            pemFile,
+            old.oauth(),
+            old.moreHeaders(),
+            old.tls()));
+  }
+
+  /**
+   * Adds headers that change, such as a token that expires. After a 401, the next call connects
+   * again.
+   *
+   * @param supplier asked before each request to the URL's origin, on a thread of the pool's; its
+   *     values are masked in all messages
+   * @return the changed spec, which equals another only if both have the same supplier
+   * @throws IllegalStateException if this is a program
+   */
+  public ServerSpec withHeaders(Supplier<Map<String, String>> supplier) {
+    Endpoint.Remote old = remote("headers");
+    return with(
+        new Endpoint.Remote(
+            old.url(),
+            old.headers(),
+            old.sseFirst(),
+            old.caFile(),
+            old.oauth(),
+            requireNonNull(supplier),
+            old.tls()));
+  }
+
+  /**
+   * Sets the keys and the authorities for a remote server, in place of Java's, the system's and a
+   * CA file. The host's name is still checked.
+   *
+   * @param context an initialized context
+   * @return the changed spec
+   * @throws IllegalStateException if this is a program
+   */
+  public ServerSpec withSslContext(SSLContext context) {
+    Endpoint.Remote old = remote("TLS");
+    return with(
+        new Endpoint.Remote(
+            old.url(),
+            old.headers(),
+            old.sseFirst(),
+            old.caFile(),
+            old.oauth(),
+            old.moreHeaders(),
+            requireNonNull(context)));
   }
 
   /**
@@ -179,18 +284,27 @@ public final class ServerSpec {
    * Changes any setting of a server, by the name that it has in a config file.
    *
    * @param name such as {@code "maxRestarts"} or {@code "replay"}
-   * @param value a {@link Duration}, a whole number, a {@link Boolean}, a {@link Scope}, a string,
-   *     or a collection or map of strings, as the setting needs
+   * @param value as in a config file, such as {@code "10m"}; or a {@link Duration}, a number, a
+   *     {@link Boolean}, a {@link Scope}, or a collection or map of strings
    * @return the changed spec
    * @throws IllegalArgumentException if there is no such setting, or the value does not fit it
    */
   public ServerSpec withSetting(String name, Object value) {
+    return with(settingNamed(name), value);
+  }
+
+  static Setting<?> settingNamed(String name) {
     List<String> names = Setting.OF_A_SERVER.stream().map(Setting::name).toList();
-    if (!names.contains(name)) {
+    if (name.equals(Setting.PIN.name()) || name.equals(Setting.MAX_RESULT_SIZE.name())) {
+      throw new IllegalArgumentException(
+          "Only the gateway has the setting "
+              + name
+              + ". Remove it, or connect to this server through the gateway.");
+    } else if (!names.contains(name)) {
       throw new IllegalArgumentException(
           "There is no setting " + Text.quoted(name) + "." + DidYouMean.hint(name, names));
     }
-    return with(Setting.OF_A_SERVER.get(names.indexOf(name)), value);
+    return Setting.OF_A_SERVER.get(names.indexOf(name));
   }
 
   @Override
@@ -211,20 +325,28 @@ public final class ServerSpec {
     String where =
         endpoint instanceof Endpoint.Command command
             ? command.program() + command.args().stream().map(arg -> " " + arg).collect(joining())
-            : remote("URL").url().toString();
-    return new SecretMasker(named(""), Map.of()).mask(where);
+            : endpoint instanceof Endpoint.Invalid invalid
+                ? invalid.problem()
+                : remote("URL").url().toString();
+    return new SecretMasker(define("", Settings.DEFAULTS), Map.of()).mask(where);
   }
 
-  ServerDefinition named(String name) {
-    return new ServerDefinition(name, endpoint, settings);
+  ServerDefinition define(String name, Settings defaults) {
+    Map<String, Object> all = new HashMap<>(defaults.written());
+    all.remove(Setting.MAX_PROCESSES.name());
+    all.keySet().removeAll(given);
+    all.putAll(settings.written());
+    return new ServerDefinition(name, endpoint, new Settings(all));
   }
 
   private ServerSpec with(Endpoint changed) {
-    return new ServerSpec(changed, settings);
+    return new ServerSpec(changed, settings, given, launcher);
   }
 
   private <T> ServerSpec with(Setting<T> setting, Object value) {
-    return new ServerSpec(endpoint, settings.with(setting, setting.check(value)));
+    Set<String> names = new HashSet<>(given);
+    names.add(setting.name());
+    return new ServerSpec(endpoint, settings.with(setting, setting.check(value)), names, launcher);
   }
 
   private Endpoint.Command command(String what) {

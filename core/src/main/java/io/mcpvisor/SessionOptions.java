@@ -3,6 +3,8 @@ package io.mcpvisor;
 import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.settings.Settings;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * gets an error. With no handler the server is refused.
  */
 public final class SessionOptions {
-  private static final SessionOptions DEFAULTS = new SessionOptions(null, null, Map.of());
+  private static final SessionOptions DEFAULTS =
+      new SessionOptions(null, null, Map.of(), Settings.DEFAULTS);
 
   final @Nullable Path workspace;
   final @Nullable Supplier<List<Path>> roots;
@@ -28,10 +31,15 @@ public final class SessionOptions {
   /** By the capability that each stands for. */
   final Map<String, Function<Map<String, @Nullable Object>, Map<String, ?>>> handlers;
 
+  /** The defaults for servers, and the pool's limit. */
+  final Settings settings;
+
   private SessionOptions(
       @Nullable Path workspace,
       @Nullable Supplier<List<Path>> roots,
-      Map<String, Function<Map<String, @Nullable Object>, Map<String, ?>>> handlers) {
+      Map<String, Function<Map<String, @Nullable Object>, Map<String, ?>>> handlers,
+      Settings settings) {
+    this.settings = settings;
     this.workspace = workspace;
     this.roots = roots;
     this.handlers = handlers;
@@ -50,7 +58,7 @@ public final class SessionOptions {
    * @return the changed options
    */
   public SessionOptions withWorkspace(Path folder) {
-    return new SessionOptions(requireNonNull(folder), roots, handlers);
+    return new SessionOptions(requireNonNull(folder), roots, handlers, settings);
   }
 
   /**
@@ -61,7 +69,7 @@ public final class SessionOptions {
    * @return the changed options
    */
   public SessionOptions withRoots(Supplier<List<Path>> handler) {
-    return new SessionOptions(workspace, requireNonNull(handler), handlers);
+    return new SessionOptions(workspace, requireNonNull(handler), handlers, settings);
   }
 
   /**
@@ -86,6 +94,34 @@ public final class SessionOptions {
     return withHandler("elicitation", handler);
   }
 
+  /**
+   * Sets a setting for each server whose spec leaves it out.
+   *
+   * @param name as for {@link ServerSpec#withSetting}
+   * @param value as for {@link ServerSpec#withSetting}
+   * @return the changed options
+   * @throws IllegalArgumentException if there is no such setting, or the value does not fit it
+   */
+  public SessionOptions withServerDefault(String name, Object value) {
+    return with(ServerSpec.settingNamed(name), value);
+  }
+
+  /**
+   * Sets how many programs a pool may run at once, for all its sessions. Only {@link
+   * McpPool#create(SessionOptions)} reads this.
+   *
+   * @param limit 256 by default
+   * @return the changed options
+   */
+  public SessionOptions withMaxProcesses(int limit) {
+    return with(Setting.MAX_PROCESSES, limit);
+  }
+
+  private <T> SessionOptions with(Setting<T> setting, Object value) {
+    return new SessionOptions(
+        workspace, roots, handlers, settings.with(setting, setting.check(value)));
+  }
+
   Json capabilities() {
     Json bothModes = Json.object("form", Json.EMPTY_OBJECT).with("url", Json.EMPTY_OBJECT);
     return Json.object(
@@ -105,6 +141,6 @@ public final class SessionOptions {
     Map<String, Function<Map<String, @Nullable Object>, Map<String, ?>>> changed =
         new HashMap<>(handlers);
     changed.put(capability, handler);
-    return new SessionOptions(workspace, roots, Map.copyOf(changed));
+    return new SessionOptions(workspace, roots, Map.copyOf(changed), settings);
   }
 }

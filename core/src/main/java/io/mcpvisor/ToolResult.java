@@ -6,6 +6,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Content;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +35,12 @@ public final class ToolResult {
 
   /** {@return the blocks of content, as the protocol writes them} */
   public List<Map<String, @Nullable Object>> content() {
-    return JavaValues.maps(result.get("content").items());
+    return JavaValues.maps(Content.blocksOf(result));
+  }
+
+  /** {@return the blocks of content, each with its type} */
+  public List<ContentBlock> blocks() {
+    return Content.blocksOf(result).stream().map(block -> new ContentBlock(block, "")).toList();
   }
 
   /** {@return the structured content, which is a map for nearly all servers} */
@@ -83,6 +89,39 @@ public final class ToolResult {
       throw new McpException.ToolError(server, text());
     }
     return this;
+  }
+
+  /** {@return {@link #text}, for libraries that write beans as JSON} */
+  public String getText() {
+    return text();
+  }
+
+  /** {@return {@link #content}, for libraries that write beans as JSON} */
+  public List<Map<String, @Nullable Object>> getContent() {
+    return content();
+  }
+
+  /** {@return {@link #structuredContent}, for libraries that write beans as JSON} */
+  public @Nullable Object getStructuredContent() {
+    return structuredContent().orElse(null);
+  }
+
+  /** {@return {@link #stateLost}, for libraries that write beans as JSON} */
+  public boolean isStateLost() {
+    return stateLost;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof ToolResult that
+        && Objects.equals(server, that.server)
+        && Objects.equals(result, that.result)
+        && stateLost == that.stateLost;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(server, result, stateLost);
   }
 
   /** Returns {@link #text}. */

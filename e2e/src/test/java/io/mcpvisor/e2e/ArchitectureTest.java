@@ -33,7 +33,10 @@ class ArchitectureTest {
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
           .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-          .withImportOption(location -> !location.contains("/internal/shaded/"))
+          .withImportOption(
+              location ->
+                  !location.contains("/internal/shaded/")
+                      && !location.contains("/mcpvisor/config/internal/"))
           .importPackages("io.mcpvisor");
 
   @Test
@@ -161,7 +164,14 @@ class ArchitectureTest {
   private static Path moduleOf(JavaClass type) {
     String source =
         "src/main/java/" + type.getName().replaceFirst("\\$.*", "").replace('.', '/') + ".java";
-    return Stream.of("core", "config", "gateway", "cli", "adapters/mcp-sdk", "adapters/langchain4j")
+    return Stream.of(
+            "core",
+            "config",
+            "gateway",
+            "cli",
+            "adapters/mcp-sdk",
+            "adapters/langchain4j",
+            "adapters/config-reader")
         .map(module -> Path.of(System.getProperty("project.root"), module))
         .filter(module -> Files.exists(module.resolve(source)))
         .findAny()

@@ -47,20 +47,23 @@ class DocsTest {
   }
 
   /**
-   * Each block of Java is a whole program, and the block of text after it is all that it prints.
+   * Each block of Java is a whole program, and the block of text after it is all that it prints to
+   * stdout. e2e/outside.sh runs those that have a package.
    */
   @TestFactory
   Stream<DynamicTest> theLibrarysExamplesRun(@TempDir Path folder) throws IOException {
     String page = page("library.md");
     List<MatchResult> examples =
-        Pattern.compile("(?s)```java\n(.*?class (\\w+).*?)```\\s*```text\n(.*?)```")
+        Pattern.compile("(?s)```java\n(?!package )(.*?class (\\w+).*?)```\\s*```text\n(.*?)```")
             .matcher(page)
             .results()
             .toList();
-    assertThat(examples).hasSize(page.split("```java", -1).length - 1).isNotEmpty();
+    assertThat(examples).hasSize(page.split("```java\n(?!package )", -1).length - 1).isNotEmpty();
     // So that npx finds the servers here, and the examples have a file to see.
     Files.createSymbolicLink(folder.resolve("node_modules"), Fixtures.ROOT.resolve("node_modules"));
     Files.writeString(folder.resolve("package.json"), "{}");
+    Files.writeString(
+        folder.resolve("mcp.json"), page.split("```json\n", -1)[1].split("```", -1)[0]);
     return examples.stream()
         .map(
             example ->
@@ -93,7 +96,10 @@ class DocsTest {
                 "npm_config_cache",
                 source.resolveSibling("npm").toString()));
     Process process =
-        command.directory(source.getParent().toFile()).redirectErrorStream(true).start();
+        command
+            .directory(source.getParent().toFile())
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     assertThat(process.waitFor()).as(output).isZero();
     return output;

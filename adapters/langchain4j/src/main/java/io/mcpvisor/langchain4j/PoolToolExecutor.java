@@ -3,6 +3,7 @@ package io.mcpvisor.langchain4j;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.langchain4j.agent.tool.ToolExecutionRequest;
+import dev.langchain4j.exception.ToolExecutionException;
 import dev.langchain4j.invocation.InvocationContext;
 import dev.langchain4j.service.tool.ToolExecutionResult;
 import dev.langchain4j.service.tool.ToolExecutor;
@@ -12,28 +13,45 @@ import io.mcpvisor.McpSession;
 import io.mcpvisor.ToolDefinition;
 import io.mcpvisor.ToolResult;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Calls one tool. A failure becomes text in the result, so that the model can decide what to do.
+ * Calls one tool. By default the model gets the text of a failure, and so can decide what to do.
  */
-record PoolToolExecutor(McpSession session, ToolDefinition tool) implements ToolExecutor {
+record PoolToolExecutor(McpSession session, ToolDefinition tool, @Nullable Object conversation)
+    implements ToolExecutor {
   @Override
   public String execute(ToolExecutionRequest request, Object memoryId) {
-    return run(request).resultText();
+    try {
+      return run(request).resultText();
+    } catch (McpException | IllegalArgumentException e) {
+      return failed(e).resultText();
+    }
   }
 
+  /**
+   * Throws for the service's error handler. Bad arguments count as any failure, since the default
+   * handler for those would end the chat.
+   */
   @Override
   public ToolExecutionResult executeWithContext(
       ToolExecutionRequest request, InvocationContext context) {
-    return run(request);
+    try {
+      return run(request);
+    } catch (McpException | IllegalArgumentException e) {
+      throw new ToolExecutionException(e);
+    }
   }
 
+  /**
+   * A failure is a result here, since the default handler for asynchronous services would end the
+   * chat.
+   */
   @Override
   public CompletableFuture<ToolExecutionResult> executeAsync(
       ToolExecutionRequest request, InvocationContext context) {
     CompletableFuture<ToolResult> call =
-        session.callToolAsync(
-            tool.server(), tool.name(), arguments(request), CallOptions.defaults());
+        session.callToolAsync(tool.server(), tool.name(), arguments(request), options());
     CompletableFuture<ToolExecutionResult> result =
         call.handle(
             (value, problem) -> problem == null ? toExecutionResult(value) : failed(problem));
@@ -42,12 +60,14 @@ record PoolToolExecutor(McpSession session, ToolDefinition tool) implements Tool
   }
 
   private ToolExecutionResult run(ToolExecutionRequest request) {
-    try {
-      return toExecutionResult(
-          session.callTool(tool.server(), tool.name(), arguments(request), CallOptions.defaults()));
-    } catch (McpException | IllegalArgumentException e) {
-      return failed(e);
-    }
+    return toExecutionResult(
+        session.callTool(tool.server(), tool.name(), arguments(request), options()));
+  }
+
+  private CallOptions options() {
+    return conversation == null
+        ? CallOptions.defaults()
+        : CallOptions.defaults().withConversation(conversation);
   }
 
   private ToolExecutionResult toExecutionResult(ToolResult result) {

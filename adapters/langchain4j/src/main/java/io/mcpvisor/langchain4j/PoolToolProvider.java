@@ -1,6 +1,8 @@
 package io.mcpvisor.langchain4j;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 
 import dev.langchain4j.agent.tool.ToolSpecification;
 import dev.langchain4j.service.tool.ToolProvider;
@@ -8,9 +10,13 @@ import dev.langchain4j.service.tool.ToolProviderRequest;
 import dev.langchain4j.service.tool.ToolProviderResult;
 import io.mcpvisor.McpSession;
 import io.mcpvisor.ToolDefinition;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Provides the tools of a session's servers, each under its {@link ToolDefinition#functionName}.
@@ -21,13 +27,17 @@ import java.util.function.Function;
  * }</pre>
  */
 public final class PoolToolProvider implements ToolProvider {
-  /** How long {@link #provideTools} waits for a server that is still on its first start. */
-  private static final int TIMEOUT_SECONDS = 5;
-
   private final Function<ToolProviderRequest, McpSession> sessions;
+  private final Predicate<ToolDefinition> filter;
+  private final Function<ToolDefinition, String> names;
 
-  private PoolToolProvider(Function<ToolProviderRequest, McpSession> sessions) {
+  private PoolToolProvider(
+      Function<ToolProviderRequest, McpSession> sessions,
+      Predicate<ToolDefinition> filter,
+      Function<ToolDefinition, String> names) {
     this.sessions = sessions;
+    this.filter = filter;
+    this.names = names;
   }
 
   /**
@@ -37,7 +47,7 @@ public final class PoolToolProvider implements ToolProvider {
    * @return the provider
    */
   public static PoolToolProvider of(McpSession session) {
-    return new PoolToolProvider(request -> session);
+    return new PoolToolProvider(request -> session, tool -> true, ToolDefinition::functionName);
   }
 
   /**
@@ -47,37 +57,60 @@ public final class PoolToolProvider implements ToolProvider {
    * @return the provider
    */
   public static PoolToolProvider perConversation(Function<Object, McpSession> sessions) {
-    return new PoolToolProvider(request -> sessions.apply(request.chatMemoryId()));
+    return new PoolToolProvider(
+        request -> sessions.apply(request.chatMemoryId()),
+        tool -> true,
+        ToolDefinition::functionName);
   }
 
   /**
-   * Returns the tools of every server whose tools are known. Waits up to 5 s for a server that is
-   * starting, and leaves out a server that has never been ready.
+   * Provides only some tools.
+   *
+   * @param filter must pass, as must each earlier one
+   * @return the changed provider
    */
+  public PoolToolProvider withFilter(Predicate<ToolDefinition> filter) {
+    return new PoolToolProvider(sessions, this.filter.and(filter), names);
+  }
+
+  /**
+   * Sets the names that the model sees. Tools that would get the same name keep their {@link
+   * ToolDefinition#functionName}.
+   *
+   * @param mapper such as {@code ToolDefinition::name}
+   * @return the changed provider
+   */
+  public PoolToolProvider withNameMapper(Function<ToolDefinition, String> mapper) {
+    return new PoolToolProvider(sessions, filter, requireNonNull(mapper));
+  }
+
+  /** Returns the tools of {@link McpSession#listTools()}, each with its annotations as metadata. */
   @Override
   public ToolProviderResult provideTools(ToolProviderRequest request) {
     McpSession session = sessions.apply(request);
-    List<CompletableFuture<List<ToolDefinition>>> lists =
-        session.status().stream()
-            .map(
-                server ->
-                    session
-                        .listToolsAsync(server.name())
-                        .exceptionally(down -> List.of())
-                        .completeOnTimeout(List.of(), TIMEOUT_SECONDS, SECONDS))
-            .toList();
     ToolProviderResult.Builder tools = ToolProviderResult.builder();
-    lists.stream()
-        .flatMap(list -> list.join().stream())
-        .forEach(tool -> tools.add(specify(tool), new PoolToolExecutor(session, tool)));
+    session.listTools().stream()
+        .filter(filter)
+        .collect(groupingBy(names, LinkedHashMap::new, toList()))
+        .forEach(
+            (name, alike) -> {
+              for (ToolDefinition tool : alike) {
+                tools.add(
+                    specify(tool, alike.size() == 1 ? name : tool.functionName()),
+                    new PoolToolExecutor(session, tool, request.chatMemoryId()));
+              }
+            });
     return tools.build();
   }
 
-  private static ToolSpecification specify(ToolDefinition tool) {
+  private static ToolSpecification specify(ToolDefinition tool, String name) {
+    Map<String, @Nullable Object> annotations = new HashMap<>(tool.annotations());
+    annotations.values().removeIf(Objects::isNull);
     return ToolSpecification.builder()
-        .name(tool.functionName())
+        .name(name)
         .description(tool.description())
         .parameters(Schemas.parameters(tool.inputSchema()))
+        .metadata(annotations)
         .build();
   }
 }

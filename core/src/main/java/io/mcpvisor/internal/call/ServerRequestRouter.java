@@ -139,7 +139,7 @@ public final class ServerRequestRouter {
       refuse(
           request,
           ErrorCode.INTERNAL_ERROR,
-          "mcpvisor cannot tell which client this request is for: no client, or more than one, has a call open on this server. Try the call again.");
+          "mcpvisor cannot tell which client this request is for: no client, or more than one, has a call open on this server. Try the call again, or give the server the scope session (Scope.SESSION), so that it has one client.");
       return;
     }
     Call call = candidates.get(candidates.size() - 1);

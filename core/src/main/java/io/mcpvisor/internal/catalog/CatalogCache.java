@@ -8,6 +8,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.transport.FailureCause;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.Map;
@@ -30,6 +31,7 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   private final Consumer<Set<ListKind>> onChange;
   private final Map<ListKind, ListFetcher> fetchers = new EnumMap<>(ListKind.class);
   private final Map<ListKind, Long> ttls = new ConcurrentHashMap<>();
+  private final Map<ListKind, FailureCause> problems = new ConcurrentHashMap<>();
   private final Set<ListKind> refused = EnumSet.noneOf(ListKind.class);
   private final Map<ListKind, CompletableFuture<Void>> firstReadings =
       new EnumMap<>(ListKind.class);
@@ -101,6 +103,7 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
 
   public void detach() {
     pins.forget(this);
+    problems.clear();
     currentTools = Map.of();
     onToolsRead = () -> {};
     fetchers.values().forEach(ListFetcher::stop);
@@ -129,6 +132,21 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
     } else {
       fetcher.freshen(done);
     }
+  }
+
+  /** Does what {@link #freshen} does, and also waits for a change that the server has announced. */
+  public void settle(ListKind kind, CompletableFuture<Void> done) {
+    ListFetcher fetcher = fetchers.get(kind);
+    if (fetcher == null) {
+      done.complete(null);
+    } else {
+      fetcher.settle(done);
+    }
+  }
+
+  /** Returns why the running process's last reading of a list has failed, or null. Thread-safe. */
+  public @Nullable FailureCause problem(ListKind kind) {
+    return problems.get(kind);
   }
 
   @Override
@@ -205,6 +223,7 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   @Override
   public void read(ListKind kind, Map<String, Json> entries, long ttlMillis) {
     ttls.put(kind, ttlMillis);
+    problems.remove(kind);
     if (kind == ListKind.TOOLS) {
       currentTools = entries;
     }
@@ -245,7 +264,8 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   }
 
   @Override
-  public void failed(ListKind kind, Map<String, Json> part) {
+  public void failed(ListKind kind, Map<String, Json> part, FailureCause cause) {
+    problems.put(kind, cause);
     // Keep the old, complete list, unless the incomplete new one is longer.
     Map<String, Json> old = catalog.entries(kind);
     read(kind, part.size() > old.size() ? part : old);

@@ -13,7 +13,9 @@ import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.transport.FailureCause;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,7 +37,7 @@ final class ListFetcher {
     void refused(ListKind kind);
 
     /** Reports that the reading failed after these entries. The reading will be tried again. */
-    void failed(ListKind kind, Map<String, Json> part);
+    void failed(ListKind kind, Map<String, Json> part, FailureCause cause);
   }
 
   private static final long SHORTEST_GAP_MILLIS = 250;
@@ -45,6 +47,9 @@ final class ListFetcher {
   private static final long SHORTEST_TTL_MILLIS = 1000;
   private static final int MAX_WARNINGS = 10;
 
+  /** A server that never stops changing its list lets this many callers wait, and no more. */
+  private static final int MAX_UNSETTLED = 256;
+
   private final ServerContext context;
   private final InitializedConnection initialized;
   private final ListKind kind;
@@ -52,6 +57,8 @@ final class ListFetcher {
   private final ResettableTimer nextReading;
   private final ResettableTimer timeout;
   private final Set<String> warned = new HashSet<>();
+
+  private final List<CompletableFuture<Void>> unsettled = new ArrayList<>(0);
 
   private @Nullable Reading reading;
   private boolean changedDuringReading;
@@ -110,6 +117,15 @@ final class ListFetcher {
     done.complete(null);
   }
 
+  /** Completes {@code done} when no announced change is left to read. */
+  void settle(CompletableFuture<Void> done) {
+    if (stopped || failures > 0 || (reading == null && !nextReading.isSet())) {
+      freshen(done);
+    } else {
+      unsettled.add(done);
+    }
+  }
+
   void stop() {
     stopped = true;
     nextReading.clear();
@@ -134,7 +150,10 @@ final class ListFetcher {
 
   private void fail(String why) {
     warnOnce("could not read its " + kind.field() + ": " + why);
-    listener.failed(kind, requireNonNull(reading).entries);
+    listener.failed(
+        kind,
+        requireNonNull(reading).entries,
+        initialized.connection().explain("it could not list its " + kind.field() + ": " + why));
     end();
     if (!stopped) {
       nextReading.scheduleIn(
@@ -149,6 +168,11 @@ final class ListFetcher {
     if (ending != null) {
       requireNonNull(ending.request).forget();
       ending.ended.complete(null);
+    }
+    if (stopped || !changedDuringReading || unsettled.size() > MAX_UNSETTLED) {
+      List<CompletableFuture<Void>> waiters = List.copyOf(unsettled);
+      unsettled.clear();
+      waiters.forEach(waiter -> waiter.complete(null));
     }
   }
 

@@ -25,6 +25,7 @@ final class LongResults {
   private static final Duration KEPT_FOR = Duration.ofMinutes(30);
 
   /** A whole text in UTF-8, with the size of its parts. */
+  @SuppressWarnings("ArrayRecordComponent") // Nothing compares or changes the bytes.
   private record KeptText(Principal owner, String server, byte[] text, int partSize) {}
 
   private final BoundedStore.Section<String, KeptText> kept;

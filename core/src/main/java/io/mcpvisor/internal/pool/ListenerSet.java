@@ -22,11 +22,15 @@ final class ListenerSet implements SupervisorListener {
    * set, so that it gets the events of the server's stop.
    */
   boolean remove(SupervisorListener listener) {
-    if (leases.size() == 1 && leases.getOrDefault(listener, 0) == 1) {
+    if (hasOneLease() && leases.containsKey(listener)) {
       return true;
     }
     leases.computeIfPresent(listener, (unused, count) -> count == 1 ? null : count - 1);
     return false;
+  }
+
+  boolean hasOneLease() {
+    return leases.size() == 1 && leases.containsValue(1);
   }
 
   @Override

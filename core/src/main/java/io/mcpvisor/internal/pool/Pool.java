@@ -1,5 +1,7 @@
 package io.mcpvisor.internal.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.buffer.MemoryBudgets;
@@ -27,9 +29,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The servers of one program, which is the gateway or an application that uses the library. A
@@ -39,7 +43,7 @@ import java.util.stream.Stream;
 public final class Pool {
   private record Key(Endpoint endpoint, Settings settings, Object sharedBy) {}
 
-  private record LeasedServer(Supervisor server, ListenerSet listeners) {}
+  private record LeasedServer(Supervisor server, ListenerSet listeners, AtomicReference<Key> key) {}
 
   /** A usual config starts all at once, as it would in a client. */
   private static final int MIN_PARALLEL_STARTS = 8;
@@ -123,6 +127,45 @@ public final class Pool {
         listener);
   }
 
+  /** Returns a lease on a server that has a transport of its own. */
+  public Lease lease(
+      ServerDefinition definition,
+      Transport.Launcher launcher,
+      Object sharedBy,
+      SupervisorListener listener) {
+    return lease(definition, launcher, sharedBy, Catalog.UNKNOWN, Pins.NONE, listener);
+  }
+
+  /**
+   * Gives a server other settings without a restart. Returns false if anyone else has a lease on
+   * it, or on one with those settings.
+   */
+  public boolean reconfigure(Lease lease, Settings settings) {
+    synchronized (this) {
+      Key key = keyOf(lease.server());
+      if (key == null
+          || !requireNonNull(leased.get(key)).listeners.hasOneLease()
+          || leased.containsKey(new Key(key.endpoint, settings, key.sharedBy))) {
+        return false;
+      }
+      LeasedServer entry = requireNonNull(leased.remove(key));
+      entry.key.set(new Key(key.endpoint, settings, key.sharedBy));
+      leased.put(entry.key.get(), entry);
+      longestStop = Math.max(longestStop, settings.millis(Setting.STOP_TIMEOUT));
+    }
+    lease.server().reconfigure(settings);
+    return true;
+  }
+
+  @GuardedBy("this")
+  private @Nullable Key keyOf(Supervisor server) {
+    return leased.values().stream()
+        .filter(entry -> entry.server == server)
+        .map(entry -> entry.key.get())
+        .findAny()
+        .orElse(null);
+  }
+
   /**
    * Returns a lease on a server that inherits {@code environment} in place of the pool's. Such a
    * server does not count towards the pool's limit on processes.
@@ -184,7 +227,8 @@ public final class Pool {
                   clock,
                   new SplittableRandom(),
                   listeners),
-              listeners);
+              listeners,
+              new AtomicReference<>(key));
       leased.put(key, entry);
       longestStop = Math.max(longestStop, definition.settings().millis(Setting.STOP_TIMEOUT));
       CompletableFuture<Void> predecessor = stopping.get(key);
@@ -193,7 +237,8 @@ public final class Pool {
       }
     }
     entry.listeners.add(listener);
-    return new Lease(entry.server, first, () -> release(key, listener));
+    AtomicReference<Key> current = entry.key;
+    return new Lease(entry.server, first, () -> release(requireNonNull(current.get()), listener));
   }
 
   /** Stops every server at once, and returns when their processes are gone. */

@@ -42,7 +42,7 @@ public final class Content {
    * structured content is added.
    */
   public static String toText(Json result) {
-    List<Json> blocks = result.get("content").items();
+    List<Json> blocks = blocksOf(result);
     List<String> lines =
         new ArrayList<>(
             blocks.stream().map(Content::textOf).filter(line -> !line.isEmpty()).toList());
@@ -53,7 +53,15 @@ public final class Content {
     return String.join("\n", lines);
   }
 
-  private static String textOf(Json block) {
+  /** Some servers put a string, or a single block, where the list belongs. */
+  public static List<Json> blocksOf(Json result) {
+    Json content = result.get("content");
+    return content.isString()
+        ? List.of(text(content.text()))
+        : content.isObject() ? List.of(content) : content.items();
+  }
+
+  public static String textOf(Json block) {
     String type = block.get("type").text();
     Json resource = block.get("resource");
     return switch (type) {

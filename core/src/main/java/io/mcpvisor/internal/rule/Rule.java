@@ -75,7 +75,7 @@ public record Rule(
     return !annotations.isEmpty() || readsArguments();
   }
 
-  boolean covers(String server) {
+  public boolean covers(String server) {
     return servers.isEmpty() || NamePatterns.anyMatches(servers, server);
   }
 

@@ -10,7 +10,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /** How to reach a server: by a command, or at a URL. */
@@ -64,13 +66,17 @@ public sealed interface Endpoint {
    *
    * @param sseFirst whether to try HTTP with SSE before Streamable HTTP
    * @param caFile a PEM file of certificate authorities to trust in addition to the system's
+   * @param moreHeaders an application's code, which is asked before each request
+   * @param tls an application's own keys and authorities, in place of all others
    */
   record Remote(
       URI url,
       Map<String, String> headers,
       boolean sseFirst,
       @Nullable Path caFile,
-      OAuthClient oauth)
+      OAuthClient oauth,
+      @Nullable Supplier<Map<String, String>> moreHeaders,
+      @Nullable SSLContext tls)
       implements Endpoint {
     private static final Pattern HEADER_NAME = Pattern.compile("[!#$%&'*+.^_`|~0-9A-Za-z-]+");
     private static final Set<String> SET_BY_HTTP =
@@ -82,6 +88,31 @@ public sealed interface Endpoint {
 
     public Remote(URI url, Map<String, String> headers, boolean sseFirst, @Nullable Path caFile) {
       this(url, headers, sseFirst, caFile, OAuthClient.UNKNOWN);
+    }
+
+    public Remote(
+        URI url,
+        Map<String, String> headers,
+        boolean sseFirst,
+        @Nullable Path caFile,
+        OAuthClient oauth) {
+      this(url, headers, sseFirst, caFile, oauth, null, null);
+    }
+
+    /** Saved catalogs hold a digest of this text, so it leaves out what only the library sets. */
+    @Override
+    public String toString() {
+      return "Remote[url="
+          + url
+          + ", headers="
+          + headers
+          + ", sseFirst="
+          + sseFirst
+          + ", caFile="
+          + caFile
+          + ", oauth="
+          + oauth
+          + "]";
     }
 
     /** Returns whether the entry supplies its own credentials, so that no login is used. */

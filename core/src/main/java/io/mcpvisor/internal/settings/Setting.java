@@ -2,14 +2,11 @@ package io.mcpvisor.internal.settings;
 
 import io.mcpvisor.Scope;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.text.Text;
 import java.time.Duration;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * One setting, under the name that config files and error messages use.
@@ -237,60 +234,15 @@ public record Setting<T>(String name, Type type, T fallback) {
    */
   @SuppressWarnings("unchecked") // The setting's type determines the value's class.
   public T check(Object value) {
-    Object checked =
-        switch (type) {
-          case DURATION, DELAY ->
-              value instanceof Duration time
-                      && !time.isNegative()
-                      && (type == Type.DELAY || time.compareTo(Duration.ofMillis(1)) >= 0)
-                  ? Collections.min(List.of(time, LONGEST))
-                  : null;
-          case SIZE ->
-              value instanceof Integer size && size >= SMALLEST_SIZE && size <= LARGEST_SIZE
-                  ? size
-                  : null;
-          case MEMORY ->
-              (value instanceof Integer || value instanceof Long)
-                      && ((Number) value).longValue() >= SMALLEST_MEMORY
-                  ? (Object) ((Number) value).longValue()
-                  : null;
-          case PATTERNS ->
-              value instanceof Collection<?> patterns
-                  ? patterns.stream()
-                      .map(each -> Pattern.compile(each.toString()).pattern())
-                      .toList()
-                  : null;
-          case COUNT, COUNT_OR_UNLIMITED ->
-              value instanceof Integer count && count >= (type == Type.COUNT ? 1 : 0)
-                  ? count
-                  : null;
-          case FLAG -> value instanceof Boolean ? value : null;
-          case SCOPE -> value instanceof Scope ? value : null;
-          case REVISION ->
-              REVISIONS.contains(value.toString()) ? Optional.of(value.toString()) : null;
-          case REPLAY -> ReplayPolicy.of(value);
-          case NAMES, PATHS ->
-              value instanceof Collection<?> names
-                  ? names.stream().map(String::valueOf).toList()
-                  : null;
-          case TEXT, PATH -> value instanceof String text ? Optional.of(text) : null;
-          case TEXTS ->
-              value instanceof Map<?, ?> texts
-                      && Stream.concat(texts.keySet().stream(), texts.values().stream())
-                          .allMatch(String.class::isInstance)
-                  ? Map.copyOf(texts)
-                  : null;
-        };
+    Object checked = SettingValues.convert(type, value);
     if (checked == null) {
       throw new IllegalArgumentException(
           "The setting "
               + name
               + " cannot be "
-              + value
-              + ". Its default is the "
-              + fallback.getClass().getSimpleName()
-              + " "
-              + fallback
+              + Text.quoted(value.toString())
+              + ". It must be "
+              + SettingValues.describe(type)
               + ".");
     }
     return (T) checked;

@@ -208,6 +208,18 @@ public final class Supervisor implements Upstream {
     return done;
   }
 
+  /** Completes when a list is fresh, and has every change that the server has announced. */
+  public CompletableFuture<Void> settle(ListKind kind) {
+    CompletableFuture<Void> done = new CompletableFuture<>();
+    execute(() -> catalogCache.settle(kind, done));
+    return done;
+  }
+
+  /** Returns why the server has failed to give a list, or null. */
+  public @Nullable FailureCause listProblem(ListKind kind) {
+    return catalogCache.problem(kind);
+  }
+
   @Override
   public long ttlMillis(ListKind kind) {
     return catalogCache.ttlMillis(kind);

@@ -49,16 +49,19 @@ final class LoginFile {
     this.cached = StoredCredentials.none(server);
   }
 
-  /** Encrypts a file that has tokens in the clear, if there is a place for a key. */
+  /** Encrypts a file that is in the clear, if there is a place for a key. */
   static void encrypt(StoredFile file, Encryption encryption) throws IOException {
-    if (!StoredCredentials.fromJson(file.read()).hasSecrets() || !encryption.prepare(false)) {
+    boolean isWorthAKey = StoredCredentials.fromJson(file.read()).hasSecrets();
+    if (!file.read().has("challenge")
+        || !(isWorthAKey || encryption.place().isPresent())
+        || !encryption.prepare(false)) {
       return;
     }
     synchronized (monitorOf(file)) {
       try (FileChannel lock = file.awaitTurn()) {
-        StoredCredentials plain = StoredCredentials.fromJson(file.read());
-        if (plain.hasSecrets()) {
-          file.write(encrypted(plain, encryption));
+        Json content = file.read();
+        if (content.has("challenge")) {
+          file.write(encrypted(StoredCredentials.fromJson(content), encryption));
         }
       }
     }
@@ -112,22 +115,27 @@ final class LoginFile {
     }
   }
 
+  /** A login without tokens is encrypted too if there is a key, since a URL may hold a secret. */
   private Json toStore(StoredCredentials login) throws IOException {
     try {
-      return login.hasSecrets() && encryption.prepare(false)
+      return (login.hasSecrets() || encryption.place().isPresent()) && encryption.prepare(false)
           ? encrypted(login, encryption)
           : login.toJson();
     } catch (IOException noKey) {
-      if (!StoredCredentials.fromJson(file.read()).hasSecrets()) {
+      if (file.read().has("encrypted")) {
         throw noKey;
+      } else if (login.hasSecrets()) {
+        // A token that was issued once must not be lost.
+        warnings.accept("its login is saved unencrypted, since " + Text.reason(noKey));
       }
-      return login.toJson(); // The file is plain already, and a rotated token must not be lost.
+      return login.toJson();
     }
   }
 
   private static Json encrypted(StoredCredentials login, Encryption encryption) throws IOException {
-    Json encrypted = encryption.encrypt(login.server(), login.toJson().toString());
-    return encrypted == null ? login.toJson() : encrypted.with("server", login.server());
+    String label = Text.sha256(login.server());
+    Json encrypted = encryption.encrypt(label, login.toJson().toString());
+    return encrypted == null ? login.toJson() : encrypted.with("server", label);
   }
 
   private StoredCredentials decrypted(Json content) throws LoginException {

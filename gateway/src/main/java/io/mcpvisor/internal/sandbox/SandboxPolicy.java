@@ -72,12 +72,13 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
    */
   Json of(Sandbox sandbox, Path folder, Path own, List<Path> programs) throws IOException {
     PrivateFiles.createFolder(home.folder()); // A path that does not exist yet cannot be hidden.
-    Path user = UserFolders.home(environment);
     List<Path> secret =
         real(
             Stream.of(
                 Stream.of(home.folder(), home.shared()),
-                in(user, KEYRINGS).filter(Files::exists),
+                inHomes(KEYRINGS).filter(Files::exists),
+                Stream.of(UserFolders.state(Map.of()), UserFolders.configFile(Map.of()))
+                    .filter(Files::exists),
                 configs()));
     Path caches = real(requireNonNull(own.getParent()));
     List<Path> writable = outside(secret, caches, paths(sandbox.allowWrite(), folder, false));
@@ -90,13 +91,12 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                 secret.stream(),
                 Stream.of(caches),
                 paths(sandbox.denyRead(), folder, true).stream(),
-                Stream.concat(
-                        in(user, CREDENTIALS), ConfigLocator.clients(environment).keySet().stream())
+                Stream.concat(inHomes(CREDENTIALS), clientConfigs())
                     .filter(path -> !isWithin(real(path), readable))));
     Stream<Path> hiddenAndKept =
         Stream.concat(
             secret.stream(),
-            in(user, CREDENTIALS)
+            inHomes(CREDENTIALS)
                 .filter(path -> Files.exists(path) && !writable.contains(real(path))));
     List<Path> readOnly =
         real(
@@ -108,16 +108,8 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                 writable.stream().flatMap(root -> in(root, RUN_LATER)).filter(Files::exists)));
 
     // A mount over a file is lost when the file is replaced, so the sandbox must end then.
-    Stream<Path> files =
-        Stream.concat(
-            secret.stream()
-                .filter(
-                    path ->
-                        !Files.isDirectory(path)
-                            && !isWithin(
-                                path, secret.stream().filter(Files::isDirectory).toList())),
-            ofClients.stream()
-                .filter(path -> isWithin(path, writable) && Files.isRegularFile(path)));
+    List<Path> secretFolders = secret.stream().filter(Files::isDirectory).toList();
+    Stream<Path> files = secret.stream().filter(path -> !isWithin(path, secretFolders));
     return Json.object(
             "filesystem",
             Json.object("allowWrite", texts(Stream.concat(writable.stream(), Stream.of(real(own)))))
@@ -134,7 +126,19 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                                             .anyMatch(root -> root.startsWith(path))))))
         .with("network", sandbox.toJson().get("network"))
         .with("guardedFiles", texts(files))
+        .with("busyFiles", texts(clientConfigs().map(SandboxPolicy::real)))
         .with("gatewayFile", home.address().path().toString());
+  }
+
+  /** An entry may set HOME, so the account's own folder counts too. */
+  private Stream<Path> inHomes(List<String> names) {
+    return Stream.of(environment, Map.<String, String>of())
+        .flatMap(each -> in(UserFolders.home(each), names));
+  }
+
+  private Stream<Path> clientConfigs() {
+    return Stream.of(environment, Map.<String, String>of())
+        .flatMap(each -> ConfigLocator.clients(each).keySet().stream());
   }
 
   private Stream<Path> configs() throws IOException {
@@ -155,7 +159,7 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
   /** A client's folder counts as a whole, since its other files can run programs too. */
   private List<Path> clientFiles(List<Path> writable, Path folder) {
     ClientFiles ofUser = new ClientFiles(environment);
-    List<Path> places = new ArrayList<>(ConfigLocator.clients(environment).keySet());
+    List<Path> places = new ArrayList<>(clientConfigs().toList());
     for (KnownClient client : KnownClient.values()) {
       Stream.of(ofUser.folder(client)).filter(Files::exists).forEach(places::add);
       places.addAll(ofUser.placesOfUser(client));

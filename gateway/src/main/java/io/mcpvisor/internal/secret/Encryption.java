@@ -104,7 +104,7 @@ public final class Encryption {
 
   /** Gets the key with a prompt if need be, and has running gateways try again. */
   public synchronized void unlock() throws IOException {
-    if (key(true) != null) {
+    if (prepare(true)) {
       Files.setLastModifiedTime(file.path(), FileTime.from(Instant.now()));
     }
   }

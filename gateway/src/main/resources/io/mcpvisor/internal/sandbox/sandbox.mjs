@@ -12,6 +12,7 @@ import { pathToFileURL } from 'node:url';
  * @property {{allowWrite: string[], allowRead: string[], denyRead: string[], denyWrite: string[]}} filesystem
  * @property {{allowedDomains: string[], deniedDomains: string[]}} network
  * @property {string[]} guardedFiles files whose replacement ends the sandbox
+ * @property {string[]} busyFiles files that clients replace so often that a restart each time would make the server useless
  * @property {string} gatewayFile
  */
 
@@ -26,11 +27,13 @@ process.title = 'mcpvisor sandbox';
 const OLDEST_PATCH = 78;
 const DEFAULT_PORT = '3050';
 const gatewayPorts = new Set([DEFAULT_PORT]);
+/** @type {import('node:child_process').ChildProcess | undefined} */
+let server;
 
 /** @type {(cause: string) => never} */
 const fail = (cause) => {
   fs.writeSync(2, `\nError: ${cause}\n`);
-  process.exit(70);
+  exit(70);
 };
 
 /** @param {string} word */
@@ -72,17 +75,54 @@ function innerCommand(allowedDomains) {
 }
 
 /**
- * Linux drops the mount that guards a file when another program replaces that file.
- * @param {(file: string) => void} onReplaced
+ * Linux drops the mount that guards a file when another program replaces or deletes that file.
+ * @param {string[]} hidden what denyRead names, with its patterns expanded
+ * @param {(file: string) => void} onLost
  */
-function watchGuardedFiles(onReplaced) {
+function watchGuardedFiles(hidden, onLost) {
   /** @param {string} file */
-  const inode = (file) => fs.statSync(file, { throwIfNoEntry: false });
-  for (const file of process.platform === 'linux' ? policy.guardedFiles : []) {
-    const before = inode(file)?.ino;
-    const check = () => inode(file)?.size && inode(file)?.ino !== before && onReplaced(file);
-    if (fs.existsSync(path.dirname(file))) fs.watch(path.dirname(file), check).unref();
+  const stat = (file) => (fs.existsSync(file) ? fs.statSync(file, { throwIfNoEntry: false }) : undefined);
+  /** @type {(file: string) => string} */
+  const mountPoint = (file) => (fs.existsSync(path.dirname(file)) ? file : mountPoint(path.dirname(file)));
+  const files = new Set([
+    ...policy.guardedFiles.filter((file) => fs.existsSync(path.dirname(file))),
+    ...hidden.filter((file) => stat(file)?.isFile() && !policy.busyFiles.includes(file)),
+    ...policy.filesystem.denyWrite.map(mountPoint),
+  ]);
+  const inodes = new Map([...files].map((file) => [file, stat(file)?.ino]));
+  for (const folder of new Set([...files].map((file) => path.dirname(file)))) {
+    fs.watch(folder, (_, name) => {
+      const file = path.join(folder, name ?? '');
+      const now = inodes.has(file) ? stat(file) : undefined;
+      // The sandbox itself creates an empty file or folder in place of one that is missing.
+      if (now && !inodes.get(file) && (now.isDirectory() || !now.size)) inodes.set(file, now.ino);
+      else if (inodes.has(file) && (!now || now.ino !== inodes.get(file))) onLost(file);
+    }).unref();
   }
+}
+
+/** Returns whether another sandbox may write where this one does, and so relies on the same empty files. */
+function sharesAFolder() {
+  /** @type {(one: string, other: string) => boolean} */
+  const overlap = (one, other) => `${one}/`.startsWith(`${other}/`) || `${other}/`.startsWith(`${one}/`);
+  return fs.readdirSync('/proc').some((pid) => {
+    try {
+      const variable = /^\d+$/.test(pid) && Number(pid) !== process.pid && fs.readFileSync(`/proc/${pid}/environ`, 'utf8').match(/(?:^|\0)MCPVISOR_SANDBOX=([^\0]*)/);
+      /** @type {string[]} */
+      const theirs = variable ? JSON.parse(variable[1]).filesystem.allowWrite : [];
+      return theirs.some((folder) => policy.filesystem.allowWrite.some((own) => overlap(own, folder)));
+    } catch {
+      return false; // The process has ended, or is another user's.
+    }
+  });
+}
+
+/** @type {(code: number) => never} */
+function exit(code) {
+  server?.kill('SIGKILL');
+  // At the exit, sandbox-runtime deletes the empty files. The last sandbox in a folder may do that.
+  if (process.platform === 'linux' && sharesAFolder()) process.removeAllListeners('exit');
+  process.exit(code);
 }
 
 async function run() {
@@ -99,14 +139,12 @@ async function run() {
   const skipped = sandbox.getLinuxGlobPatternWarnings().filter((/** @type {string} */ pattern) => !policy.filesystem.denyRead.includes(pattern) || /^\/[^/]*[*?[]/.test(pattern));
   if (skipped.length) fail(`the sandbox cannot apply ${skipped.join(', ')}. Name a folder or a file.`);
 
-  /** @type {import('node:child_process').ChildProcess | undefined} */
-  let server;
   process.on('exit', () => {
     server?.kill('SIGKILL');
     sandbox.cleanupAfterCommand();
   });
-  process.on('SIGTERM', () => process.exit(128 + os.constants.signals.SIGTERM));
-  watchGuardedFiles((file) => fail(`the sandbox has ended, because ${file} was replaced and would no longer be guarded.`));
+  process.on('SIGTERM', () => exit(128 + os.constants.signals.SIGTERM));
+  if (process.platform === 'linux') watchGuardedFiles(sandbox.getFsReadConfig().denyOnly, (file) => fail(`the sandbox has ended, because ${file} was replaced and would no longer be guarded.`));
 
   const { line, carriers } = innerCommand(allowedDomains);
   const wrapped = await sandbox.wrapWithSandbox(line);
@@ -124,7 +162,7 @@ async function run() {
   });
   server.on('close', (code, signal) => {
     const cause = code ? explain(stderr, [...told]) : undefined;
-    process.stderr.write(cause ? `Error: ${cause}\n` : '', () => process.exit(signal ? 128 + os.constants.signals[signal] : code));
+    process.stderr.write(cause ? `Error: ${cause}\n` : '', () => exit(signal ? 128 + os.constants.signals[signal] : (code ?? 1)));
   });
 }
 

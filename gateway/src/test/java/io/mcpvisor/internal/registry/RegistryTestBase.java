@@ -21,6 +21,7 @@ import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.supervision.SupervisorListener;
 import io.mcpvisor.internal.transport.FailureCause;
 import io.mcpvisor.internal.transport.Transport;
+import io.mcpvisor.internal.transport.stdio.ServerGuard;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -111,7 +112,8 @@ abstract class RegistryTestBase implements SupervisorListener {
                 events.opened(null);
                 return connection;
               },
-          Pins.Source.NONE);
+          Pins.Source.NONE,
+          ServerGuard.NONE);
   final AsyncFileWriter fileWriter = new AsyncFileWriter(log::add);
   Path folder;
   SavedCatalogs catalogs;

@@ -146,6 +146,11 @@ public record Dialect(String name, String timeoutUnit, List<ConfigNode> containe
   /** Returns each entry by its server's name, in mcpvisor's keys and with the file's defaults. */
   public Map<String, ConfigNode> entries(ConfigNode root, Consumer<String> warnings)
       throws ConfigException {
+    ConfigNode misplaced = root.get(SandboxKeys.ENABLED);
+    if (misplaced != null && !root.textOf(SandboxKeys.ENABLED).equalsIgnoreCase("false")) {
+      throw misplaced.wrong(
+          "confines no server here. Move it into an entry, or into serverDefaults.");
+    }
     ConfigNode defaults = root.get("serverDefaults");
     if (defaults != null) {
       defaults.object("{\"callTimeout\": \"10m\"}");

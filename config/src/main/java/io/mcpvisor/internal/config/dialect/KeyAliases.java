@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.config.dialect;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.internal.config.file.ConfigNode;
@@ -108,6 +109,10 @@ public record KeyAliases(Dialect dialect) {
     }
     if (entry.containsKey("enabled")) {
       defaults.remove("disabled");
+    }
+    if (entry.containsKey(SandboxKeys.LISTS)
+        && requireNonNull(entry.get(SandboxKeys.LISTS)).members() != null) {
+      defaults.remove(SandboxKeys.ENABLED);
     }
     defaults.forEach(
         (key, value) ->

@@ -38,9 +38,9 @@ public record AlertConfig(
     UnknownKeys.report(
         section, List.of("after", "desktop", "webhook", "headers", "command"), warnings);
     SettingsReader settings = new SettingsReader(variables, warnings);
-    RemoteEntry remote = new RemoteEntry(variables);
+
     ConfigNode desktop = section.get("desktop");
-    ConfigNode webhook = section.get("webhook");
+
     ConfigNode command = section.get("command");
     List<String> words = new ArrayList<>();
     for (ConfigNode word :
@@ -57,10 +57,28 @@ public record AlertConfig(
     return new AlertConfig(
         settings.read(section, List.of(AFTER), Settings.DEFAULTS).get(AFTER),
         desktop == null ? null : settings.flag(desktop),
-        webhook == null || variables.isAbsent(webhook)
-            ? null
-            : new Endpoint.Remote(
-                remote.parse(webhook), remote.headers(section.get("headers")), false, null),
+        webhookOf(section, variables, warnings),
         List.copyOf(words));
+  }
+
+  /** A store that is locked stops only the webhook, and not the gateway. */
+  private static Endpoint.@Nullable Remote webhookOf(
+      ConfigNode section, VariableExpander variables, Consumer<String> warnings)
+      throws ConfigException {
+    ConfigNode webhook = section.get("webhook");
+    RemoteEntry remote = new RemoteEntry(variables);
+    try {
+      return webhook == null || variables.isAbsent(webhook)
+          ? null
+          : new Endpoint.Remote(
+              remote.parse(webhook), remote.headers(section.get("headers")), false, null);
+    } catch (ConfigException e) {
+      String problem = String.valueOf(e.getMessage());
+      if (!VariableExpander.isAboutSecret(problem)) {
+        throw e;
+      }
+      warnings.accept("No alert is sent to the webhook. " + problem);
+      return null;
+    }
   }
 }

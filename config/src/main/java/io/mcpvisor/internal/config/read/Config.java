@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,15 +53,16 @@ public record Config(
   }
 
   /**
-   * Returns whether a server lacks a secret that may become readable with no change to a file, as
-   * when a keychain is unlocked.
+   * Returns whether a server or the webhook lacks a secret that may become readable with no change
+   * to a file, as when a keychain is unlocked.
    */
   public boolean awaitsSecrets() {
-    return servers.stream()
-        .anyMatch(
-            server ->
-                server.endpoint() instanceof Endpoint.Invalid invalid
-                    && VariableExpander.isAboutSecret(invalid.problem())
-                    && invalid.problem().contains("cannot be read"));
+    Stream<String> problems =
+        servers.stream()
+            .map(
+                server ->
+                    server.endpoint() instanceof Endpoint.Invalid invalid ? invalid.problem() : "");
+    return Stream.concat(problems, warnings.stream())
+        .anyMatch(text -> VariableExpander.isAboutSecret(text) && text.contains("cannot be read"));
   }
 }

@@ -78,7 +78,7 @@ public final class ConfigReader {
     this(file, environment, owner, SecretSource.NONE);
   }
 
-  ConfigReader(
+  public ConfigReader(
       Path file, Map<String, String> environment, @Nullable KnownClient owner, SecretSource secrets)
       throws ConfigException {
     this.secrets = secrets;

@@ -7,6 +7,7 @@ import io.mcpvisor.internal.config.file.ConfigNode;
 import io.mcpvisor.internal.settings.ReplayPolicy;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.text.Amounts;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -17,48 +18,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
 /** Reads the keys of an object that are {@link Setting}s. */
 final class SettingsReader {
-  private static final Pattern AMOUNT = Pattern.compile("(\\d{1,15}(?:\\.\\d{1,9})?)\\s*([a-z]*)");
-  private static final Map<String, Long> MILLIS =
-      Map.of(
-          "ms",
-          1L,
-          "s",
-          1000L,
-          "sec",
-          1000L,
-          "m",
-          60_000L,
-          "min",
-          60_000L,
-          "h",
-          3_600_000L,
-          "d",
-          86_400_000L);
-  private static final Map<String, Long> BYTES =
-      Map.of(
-          "",
-          1L,
-          "b",
-          1L,
-          "kb",
-          1000L,
-          "kib",
-          1L << 10,
-          "mb",
-          1_000_000L,
-          "mib",
-          1L << 20,
-          "gb",
-          1_000_000_000L,
-          "gib",
-          1L << 30);
-
   private final VariableExpander variables;
   private final Consumer<String> warnings;
 
@@ -105,7 +69,7 @@ final class SettingsReader {
           case MEMORY ->
               amount(
                   node,
-                  BYTES,
+                  Amounts.BYTES,
                   "",
                   Setting.SMALLEST_MEMORY,
                   Long.MAX_VALUE,
@@ -117,7 +81,7 @@ final class SettingsReader {
               (int)
                   amount(
                       node,
-                      BYTES,
+                      Amounts.BYTES,
                       "",
                       Setting.SMALLEST_SIZE,
                       Setting.LARGEST_SIZE,
@@ -164,7 +128,7 @@ final class SettingsReader {
             + "with a unit, such as \"500ms\", \"30s\" or \"5m\"";
     return Duration.ofMillis(
         Math.min(
-            amount(node, MILLIS, bareUnit, mayBeZero ? 0 : 1, Long.MAX_VALUE, what),
+            amount(node, Amounts.MILLIS, bareUnit, mayBeZero ? 0 : 1, Long.MAX_VALUE, what),
             Setting.LONGEST.toMillis()));
   }
 
@@ -179,10 +143,7 @@ final class SettingsReader {
   private long amount(
       ConfigNode node, Map<String, Long> units, String bareUnit, long least, long most, String what)
       throws ConfigException {
-    Matcher amount = AMOUNT.matcher(word(node));
-    Long unit =
-        amount.matches() ? units.get(amount.group(2).isEmpty() ? bareUnit : amount.group(2)) : null;
-    long value = unit == null ? -1 : Math.round(Double.parseDouble(amount.group(1)) * unit);
+    long value = Amounts.parse(word(node), units, bareUnit);
     if (value < least || value > most) {
       throw node.wrong("must be " + what + ".");
     }

@@ -21,10 +21,12 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,6 +69,7 @@ public final class ClientSetup {
   private final Path file;
   private final @Nullable SetupReceipt earlier;
   private final Map<String, String> environment;
+  private final SecretSource secrets;
   private final SetupEdits edits;
 
   /** {@code earlier} is the receipt of the current setup; null if the file is not set up. */
@@ -74,7 +77,9 @@ public final class ClientSetup {
       KnownClient client,
       Path file,
       @Nullable SetupReceipt earlier,
-      Map<String, String> environment) {
+      Map<String, String> environment,
+      SecretSource secrets) {
+    this.secrets = secrets;
     this.earlier = earlier;
     this.client = client;
     this.file = file;
@@ -94,7 +99,7 @@ public final class ClientSetup {
   /** Decides which of the client's servers move, including those that an earlier setup removed. */
   public ServerSplit split(ServerSplit.Gateway gateway) throws ConfigException {
     TextFile now = TextFile.readOrEmpty(file);
-    ConfigReader reader = new ConfigReader(file, environment, client);
+    ConfigReader reader = new ConfigReader(file, environment, client, secrets);
     Map<String, ClientEntry> entries = new LinkedHashMap<>();
     if (earlier != null) {
       // In YAML the user takes entries out by hand, and then only the backup has them.
@@ -178,7 +183,7 @@ public final class ClientSetup {
             edits.spell(gateway, now), edits.entries(now).getOrDefault(NAME, Json.EMPTY_OBJECT));
     List<String> others = new ArrayList<>(takenOut.keySet());
     others.remove(NAME);
-    TextFile after = edits.remove(edits.put(before, NAME, entry), others);
+    TextFile after = withSecrets(edits.remove(edits.put(before, NAME, entry), others));
 
     boolean isAsSaved = earlier == null || before.text().equals(saved().text());
     SetupReceipt receipt =
@@ -205,7 +210,7 @@ public final class ClientSetup {
    *
    * @return whether the file is as it was, byte for byte
    */
-  public boolean undo(boolean dryRun, SecretSource secrets) throws ConfigException {
+  public boolean undo(boolean dryRun) throws ConfigException {
     if (earlier == null) {
       throw new ConfigException(
           "There is nothing to undo, since " + file + " has not been set up.");
@@ -213,7 +218,7 @@ public final class ClientSetup {
     TextFile now = TextFile.readOrEmpty(file);
     TextFile restored = withoutSetup(now);
     boolean exact = restored.text().equals(saved().text());
-    TextFile usable = SecretPlaces.fillIn(restored, secrets);
+    TextFile usable = withSecrets(restored);
     if (dryRun) {
       return exact;
     }
@@ -229,6 +234,27 @@ public final class ClientSetup {
       throw new ConfigException("Cannot delete " + Text.reason(e) + ". Check the permissions.");
     }
     return exact;
+  }
+
+  /**
+   * Fills in the secrets that have moved from the backup to the store, which a client cannot read.
+   */
+  private TextFile withSecrets(TextFile text) throws ConfigException {
+    TextFile filled = SecretPlaces.fillIn(text, secrets);
+    if (!filled.equals(text) && isOfProject()) {
+      throw new ConfigException(
+          file
+              + " belongs to a project, and would get a secret from the store in plain text. In "
+              + backup()
+              + ", replace each ${secret:NAME} with a variable, and copy that entry into the file.");
+    }
+    return filled;
+  }
+
+  private boolean isOfProject() {
+    return !new ClientFiles(environment).placesOfUser(client).contains(file)
+        && Stream.iterate(file.getParent(), Objects::nonNull, Path::getParent)
+            .anyMatch(folder -> ClientFiles.placesOfProject(client, folder).contains(file));
   }
 
   /** Keeps what the user has added to the gateway's entry, such as approvals. */

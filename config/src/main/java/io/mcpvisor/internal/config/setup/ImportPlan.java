@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.mcpvisor.internal.config.dialect.Dialect;
 import io.mcpvisor.internal.config.dialect.EntryKeys;
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.dialect.SandboxKeys;
 import io.mcpvisor.internal.config.dialect.UnknownKeys;
 import io.mcpvisor.internal.config.dialect.UnsetVariables;
 import io.mcpvisor.internal.config.dialect.VariableExpander;
@@ -52,7 +53,13 @@ public final class ImportPlan {
   private record Known(String name, String from, Json identity, Json entry) {}
 
   private static final List<String> RESTRICTIONS =
-      List.of("disabled", "enabled", "enabledTools", "disabledTools");
+      List.of(
+          "disabled",
+          "enabled",
+          "enabledTools",
+          "disabledTools",
+          SandboxKeys.ENABLED,
+          SandboxKeys.LISTS);
 
   private static final Set<KnownClient> READING_DOT_ENV =
       Set.of(KnownClient.CONTINUE, KnownClient.GEMINI, KnownClient.QWEN);

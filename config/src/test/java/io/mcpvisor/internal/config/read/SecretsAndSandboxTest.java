@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.config.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.SecretMasker;
@@ -101,5 +102,29 @@ class SecretsAndSandboxTest {
     assertThat(config.servers().get(1).endpoint())
         .hasToString("Command[program=x, args=[], env={}, cwd=null]");
     assertThat(config.servers().get(2).isRemote()).isTrue();
+  }
+
+  @Test
+  void aLockedStoreStopsOnlyTheWebhook() throws Exception {
+    Config config =
+        read(
+            "{'mcpServers':{'a':{'command':'x'}},'mcpvisor':{'alerts':{'after':'3s','webhook':'${secret:locked}'}}}");
+    assertThat(config.alerting().webhook()).isNull();
+    assertThat(config.alerting().after()).hasSeconds(3);
+    assertThat(config.warnings())
+        .singleElement()
+        .asString()
+        .contains("webhook", "keyring is locked");
+    assertThat(config.awaitsSecrets()).isTrue();
+  }
+
+  @Test
+  void aWishForASandboxIsNeverOverlooked() throws Exception {
+    Config config =
+        read(
+            "{'serverDefaults':{'sandboxEnabled':false},'mcpServers':{'a':{'command':'x','sandbox':{}}}}");
+    assertThat(((Endpoint.Command) config.servers().get(0).endpoint()).sandbox()).isNotNull();
+    assertThatThrownBy(() -> read("{'sandboxEnabled':true,'mcpServers':{'a':{'command':'x'}}}"))
+        .hasMessageContaining("serverDefaults");
   }
 }

@@ -42,11 +42,14 @@ class ClientSetupTest {
 
   private ClientSetup point(KnownClient client, Json entry, ServerDefinition... served)
       throws ConfigException {
-    ClientSetup setup = new ClientSetup(client, client.file(environment()), receipt, environment());
+    ClientSetup setup =
+        new ClientSetup(
+            client, client.file(environment()), receipt, environment(), SecretSource.NONE);
     ClientSetup.Plan plan = setup.plan(entry, setup.split(new KnownGateway(List.of(served))));
     receipt = SetupReceipt.fromJson(plan.receipt().toJson());
     setup.apply(plan);
-    return new ClientSetup(client, client.file(environment()), receipt, environment());
+    return new ClientSetup(
+        client, client.file(environment()), receipt, environment(), SecretSource.NONE);
   }
 
   private Path write(KnownClient client, String text) throws IOException {
@@ -79,7 +82,7 @@ class ClientSetupTest {
         .containsExactly(
             new Endpoint.Command(
                 "C:\\my tools\\mcpvisor.cmd", List.of("proxy"), Map.of("PATH", "/a b"), null));
-    setup.undo(false, SecretSource.NONE);
+    setup.undo(false);
     assertThat(file.getParent()).isEmptyDirectory();
   }
 
@@ -98,7 +101,7 @@ class ClientSetupTest {
     assertThat(servers(file))
         .extracting(ServerDefinition::name)
         .containsExactly("limited", "off", "mcpvisor");
-    assertThat(setup.undo(false, SecretSource.NONE)).isTrue();
+    assertThat(setup.undo(false)).isTrue();
     assertThat(file).hasContent(original);
   }
 
@@ -110,7 +113,7 @@ class ClientSetupTest {
             "{\"starts\": 1, \"mcpServers\": {\"same\": {\"command\": \"a\"}}}");
     ClientSetup setup = point(KnownClient.CLAUDE_CODE, BY_URL, served("a"));
     Files.writeString(file, Files.readString(file).replace("\"starts\": 1", "\"starts\": 2"));
-    assertThat(setup.undo(false, SecretSource.NONE)).isFalse();
+    assertThat(setup.undo(false)).isFalse();
     assertThat(file).content().contains("\"starts\": 2");
     assertThat(servers(file)).extracting(ServerDefinition::name).containsExactly("same");
   }
@@ -126,7 +129,7 @@ class ClientSetupTest {
         file,
         Files.readString(file).replace("args =", "# why\r\n\r\nargs =")
             + "\r\n[mcp_servers.mcpvisor.tools.a]\r\ny = 1\r\n\r\n# mine\r\n[later]\r\nx = 1\r\n");
-    setup.undo(false, SecretSource.NONE);
+    setup.undo(false);
     assertThat(Files.readString(file))
         .isEqualTo(original + "\r\n\r\n# mine\r\n[later]\r\nx = 1\r\n");
   }
@@ -155,7 +158,7 @@ class ClientSetupTest {
         Files.readString(file)
             .replace("\"old\"", "\"renamed\"")
             .replace("\"mcpvisor\"", "\"mine\""));
-    point(KnownClient.CURSOR, BY_URL, served("a")).undo(false, SecretSource.NONE);
+    point(KnownClient.CURSOR, BY_URL, served("a")).undo(false);
     assertThat(servers(file))
         .extracting(ServerDefinition::name)
         .containsExactly("renamed", "mine", "same");
@@ -167,7 +170,8 @@ class ClientSetupTest {
         write(
             KnownClient.CURSOR,
             "{\"mcpServers\": {\"dot\": {\"command\": \"a\", \"args\": [\".\"]}, \"each\": {\"command\": \"a\", \"args\": [\"${workspaceFolder}\"]}}}");
-    ClientSetup setup = new ClientSetup(KnownClient.CURSOR, file, null, environment());
+    ClientSetup setup =
+        new ClientSetup(KnownClient.CURSOR, file, null, environment(), SecretSource.NONE);
     assertThat(setup.split(new KnownGateway(servers(file))).leaving()).isEmpty();
 
     Path ours = home.resolve("ours.json");
@@ -193,7 +197,7 @@ class ClientSetupTest {
     point(KnownClient.CODEX, BY_URL, served("a"));
     ClientSetup setup = point(KnownClient.CODEX, BY_PROXY, served("a"));
     assertThat(servers(file)).extracting(ServerDefinition::name).containsExactly("mcpvisor");
-    assertThat(setup.undo(false, SecretSource.NONE)).isTrue();
+    assertThat(setup.undo(false)).isTrue();
     assertThat(file).hasContent(original);
   }
 
@@ -205,8 +209,7 @@ class ClientSetupTest {
     point(KnownClient.DSH, BY_URL, served("a"));
     Files.writeString(file, Files.readString(file).replace(original, ""));
     assertThat(servers(file)).extracting(ServerDefinition::name).containsExactly("mcpvisor");
-    assertThat(point(KnownClient.DSH, BY_PROXY, served("a")).undo(false, SecretSource.NONE))
-        .isTrue();
+    assertThat(point(KnownClient.DSH, BY_PROXY, served("a")).undo(false)).isTrue();
     assertThat(file).hasContent(original);
   }
 
@@ -220,7 +223,7 @@ class ClientSetupTest {
             Json.object("fileExisted", true)
                 .with("moved", List.of(moved))
                 .with("sha256", Text.sha256(after)));
-    return new ClientSetup(client, file, receipt, environment());
+    return new ClientSetup(client, file, receipt, environment(), SecretSource.NONE);
   }
 
   @Test
@@ -228,15 +231,12 @@ class ClientSetupTest {
     String before = "{\"a\": 1, \"mcpServers\": {\"same\": {\"command\": \"a\"}}} // mine";
     String after = "{\"a\": 1, \"mcpServers\": {\"mcpvisor\": " + BY_URL + "}} // mine";
     Path file = KnownClient.CURSOR.file(environment());
-    assertThat(
-            setUpByFirstRelease(KnownClient.CURSOR, before, after, "same")
-                .undo(false, SecretSource.NONE))
-        .isTrue();
+    assertThat(setUpByFirstRelease(KnownClient.CURSOR, before, after, "same").undo(false)).isTrue();
     assertThat(file).hasContent(before);
 
     ClientSetup setup = setUpByFirstRelease(KnownClient.CURSOR, before, after, "same");
     Files.writeString(file, after.replace("\"a\": 1", "\"a\": 2"));
-    assertThat(setup.undo(false, SecretSource.NONE)).isFalse();
+    assertThat(setup.undo(false)).isFalse();
     assertThat(file).content().contains("\"a\": 2");
     assertThat(servers(file)).extracting(ServerDefinition::name).containsExactly("same");
   }
@@ -247,8 +247,7 @@ class ClientSetupTest {
     String ours = "\n[mcp_servers.mcpvisor]\nurl = \"http://127.0.0.1:3050/mcp\"\n";
     setUpByFirstRelease(KnownClient.CODEX, before, before + ours);
     Path file = write(KnownClient.CODEX, ours);
-    assertThat(point(KnownClient.CODEX, BY_PROXY, served("a")).undo(false, SecretSource.NONE))
-        .isTrue();
+    assertThat(point(KnownClient.CODEX, BY_PROXY, served("a")).undo(false)).isTrue();
     assertThat(file).hasContent(before);
   }
 

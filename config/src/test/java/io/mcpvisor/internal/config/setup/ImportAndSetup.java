@@ -3,6 +3,7 @@ package io.mcpvisor.internal.config.setup;
 import io.mcpvisor.internal.config.Scratch;
 import io.mcpvisor.internal.config.dialect.ConfigLocator;
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.config.edit.ConfigEditor;
 import io.mcpvisor.internal.config.filter.TagFilter;
 import io.mcpvisor.internal.config.read.ConfigReader;
@@ -43,7 +44,8 @@ abstract class ImportAndSetup {
   }
 
   ServerSplit split(KnownClient client) throws Exception {
-    return new ClientSetup(client, client.file(user.environment()), null, user.environment())
+    return new ClientSetup(
+            client, client.file(user.environment()), null, user.environment(), SecretSource.NONE)
         .split(new KnownGateway(served()));
   }
 

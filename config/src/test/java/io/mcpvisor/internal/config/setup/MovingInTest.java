@@ -6,6 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import io.mcpvisor.internal.config.Scratch;
 import io.mcpvisor.internal.config.dialect.ClientFiles;
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import io.mcpvisor.internal.config.read.Config;
 import io.mcpvisor.internal.config.read.ConfigReader;
 import io.mcpvisor.internal.settings.Setting;
@@ -280,7 +281,7 @@ class MovingInTest extends ImportAndSetup {
         "{'mcpServers':{'mcpvisor':{'url':'http://127.0.0.1:3050/mcp?filter=not%20imported%20or%20name%3Aab'}}}");
     Path file = user.save("app/.cursor/mcp.json", "{'mcpServers':{'c':{'command':'c'}}}");
     ServerSplit split =
-        new ClientSetup(KnownClient.CURSOR, file, null, user.environment())
+        new ClientSetup(KnownClient.CURSOR, file, null, user.environment(), SecretSource.NONE)
             .split(new KnownGateway(served()));
     assertThat(split.leaving()).containsExactly("c");
     assertThat(reachable(split)).containsExactly("ab", "c");

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.config.setup;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.dialect.SecretSource;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -10,7 +11,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class NameLimitSetupTest extends ImportAndSetup {
   private OptionalInt limitFor(KnownClient client) throws Exception {
-    return new ClientSetup(client, client.file(user.environment()), null, user.environment())
+    return new ClientSetup(
+            client, client.file(user.environment()), null, user.environment(), SecretSource.NONE)
         .maxNameLength();
   }
 

@@ -7,15 +7,18 @@ import io.mcpvisor.internal.protocol.BuildInfo;
 import io.mcpvisor.internal.protocol.McpHeaders;
 import io.mcpvisor.internal.settings.Authority;
 import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.SecretMasker;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.http.Request.Body;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Sends one server's HTTP requests. Each credential goes only to the origin that it belongs to. */
@@ -35,12 +38,14 @@ final class HttpSender {
   private final CookieJar cookies = new CookieJar();
 
   private volatile @Nullable RemoteSession session;
+  private volatile Map<String, String> lastSupplied = Map.of();
+  private volatile SecretMasker supplied = SecretMasker.NONE;
 
   HttpSender(Endpoint.Remote endpoint, RemoteLauncher launcher, Credentials credentials) {
     this.credentials = credentials;
     this.endpoint = endpoint;
     this.origin = Origin.of(endpoint.url());
-    this.clients = new SessionClients(launcher, endpoint.caFile());
+    this.clients = new SessionClients(launcher, endpoint);
   }
 
   URI url() {
@@ -160,11 +165,30 @@ final class HttpSender {
 
   /** Masks the access tokens and the cookies that requests have carried. */
   String mask(String text) {
-    return cookies.mask(credentials.mask(text));
+    return supplied.mask(cookies.mask(credentials.mask(text)));
   }
 
   static boolean isHeaderValue(String text) {
     return text.chars().allMatch(c -> c == '\t' || (c >= ' ' && c != 0x7F && c <= 0xFF));
+  }
+
+  private Map<String, String> suppliedHeaders() throws NotSentException {
+    Supplier<Map<String, String>> supplier = endpoint.moreHeaders();
+    Map<String, String> headers;
+    try {
+      headers = supplier == null ? Map.of() : Map.copyOf(supplier.get());
+    } catch (RuntimeException e) {
+      throw new NotSentException(
+          "the supplier of its headers has thrown " + e.getClass().getName(), e);
+    }
+    if (!headers.equals(lastSupplied)) {
+      // A reply to a request with the earlier values may still come.
+      supplied =
+          SecretMasker.NONE.plus(
+              Json.object("secret", List.of(lastSupplied.values(), headers.values())));
+      lastSupplied = headers;
+    }
+    return headers;
   }
 
   private Request build(String method, URI url, Map<String, String> headers, Body body)
@@ -175,6 +199,7 @@ final class HttpSender {
     if (to.equals(origin)) {
       all.computeIfAbsent("Authorization", unused -> Request.basicLogin(endpoint.url()));
       all.putAll(endpoint.headers());
+      all.putAll(suppliedHeaders());
     }
     RemoteSession current = session;
     if (current != null && current.issuer.equals(to)) {

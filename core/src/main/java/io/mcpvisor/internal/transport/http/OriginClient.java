@@ -2,12 +2,12 @@ package io.mcpvisor.internal.transport.http;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.mcpvisor.internal.settings.Endpoint;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
 import java.net.URI;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
@@ -67,11 +67,12 @@ final class OriginClient {
   private final AtomicBoolean sweepIsDue = new AtomicBoolean();
   private volatile boolean keepsConnections;
 
-  OriginClient(Origin origin, @Nullable URI proxy, @Nullable Path caFile, RemoteLauncher launcher) {
+  OriginClient(
+      Origin origin, @Nullable URI proxy, Endpoint.Remote endpoint, RemoteLauncher launcher) {
     this.origin = origin;
     this.proxy = proxy;
     this.launcher = launcher;
-    this.tls = new TlsStrategy(launcher, caFile);
+    this.tls = new TlsStrategy(launcher, endpoint.caFile(), endpoint.tls());
     this.pool = newPool();
     this.client = newClient();
   }

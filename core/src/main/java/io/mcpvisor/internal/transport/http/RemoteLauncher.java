@@ -60,7 +60,12 @@ public final class RemoteLauncher implements Transport.Launcher, AutoCloseable {
 
   @Override
   public void close() {
-    threads.shutdown();
+    threads.shutdownNow();
+    try {
+      boolean unused = threads.awaitTermination(1, SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   /** Runs a task on its own thread, or throws if the system has no thread to give. */

@@ -1,13 +1,12 @@
 package io.mcpvisor.internal.transport.http;
 
+import io.mcpvisor.internal.settings.Endpoint;
 import java.io.IOException;
 import java.net.URI;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** The HTTP clients of one session with a server, and their open exchanges. Thread-safe. */
 final class SessionClients {
@@ -15,15 +14,15 @@ final class SessionClients {
   private static final int MAX_ORIGINS = 16;
 
   private final RemoteLauncher launcher;
-  private final @Nullable Path caFile;
+  private final Endpoint.Remote endpoint;
   private final Set<OutboundExchange> open = ConcurrentHashMap.newKeySet();
 
   /** This has no lock, so that nobody waits while the first client loads the library. */
   private final Map<Origin, OriginClient> clients = new ConcurrentHashMap<>();
 
-  SessionClients(RemoteLauncher launcher, @Nullable Path caFile) {
+  SessionClients(RemoteLauncher launcher, Endpoint.Remote endpoint) {
     this.launcher = launcher;
-    this.caFile = caFile;
+    this.endpoint = endpoint;
   }
 
   /** Sends a request once, and blocks until the response's headers arrive. */
@@ -87,7 +86,7 @@ final class SessionClients {
               new OriginClient(
                   origin,
                   new EnvProxySelector(launcher.environment).proxyFor(url),
-                  caFile,
+                  endpoint,
                   launcher));
     } catch (IllegalArgumentException e) {
       throw new NotSentException("no request can be made: " + e.getMessage(), e);

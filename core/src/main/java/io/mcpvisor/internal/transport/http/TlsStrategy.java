@@ -27,9 +27,11 @@ import org.jspecify.annotations.Nullable;
 final class TlsStrategy implements TlsSocketStrategy {
   private final RemoteLauncher launcher;
   private final @Nullable Path caFile;
+  private final @Nullable SSLContext own;
   private volatile boolean trustsSystem;
 
-  TlsStrategy(RemoteLauncher launcher, @Nullable Path caFile) {
+  TlsStrategy(RemoteLauncher launcher, @Nullable Path caFile, @Nullable SSLContext own) {
+    this.own = own;
     this.launcher = launcher;
     this.caFile = caFile;
   }
@@ -45,9 +47,14 @@ final class TlsStrategy implements TlsSocketStrategy {
     boolean withSystem = trustsSystem;
     String host = IDN.toASCII(target).replaceFirst("\\.$", "");
     try {
-      return handshake(socket, host, port, launcher.trustStores().context(caFile, withSystem));
+      return handshake(
+          socket,
+          host,
+          port,
+          own != null ? own : launcher.trustStores().context(caFile, withSystem));
     } catch (IOException e) {
-      if (NotSentException.causes(e).anyMatch(CertificateException.class::isInstance)) {
+      if (own == null
+          && NotSentException.causes(e).anyMatch(CertificateException.class::isInstance)) {
         trustsSystem = true;
         if (withSystem) {
           launcher.trustStores().systemRefused();

@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.cli.command.attach;
 
 import io.mcpvisor.internal.config.dialect.DotEnv;
+import io.mcpvisor.internal.config.dialect.VariableExpander;
 import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.config.read.AlertConfig;
 import io.mcpvisor.internal.config.read.Config;
@@ -70,6 +71,7 @@ final class AttachConfig implements ConfigWatcher.Source {
         settings.putAll(whole.gateway().written());
         settings.keySet().retainAll(SETTINGS);
         alerting = whole.alerting();
+        whole.warnings().stream().filter(VariableExpander::isAboutSecret).forEach(warnings::add);
         sources.addAll(whole.sources());
       }
     } catch (ConfigException e) {

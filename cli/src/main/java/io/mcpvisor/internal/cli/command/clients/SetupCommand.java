@@ -100,7 +100,7 @@ public final class SetupCommand implements Callable<Integer> {
 
   private void undo(KnownClient client, Path target) throws ConfigException, IOException {
     ClientSetup setup = setupOf(client, target);
-    boolean exact = setup.undo(dryRun, terminal.secrets());
+    boolean exact = setup.undo(dryRun);
     if (!dryRun) {
       Files.delete(terminal.home().receipt(target).path());
     }
@@ -119,7 +119,8 @@ public final class SetupCommand implements Callable<Integer> {
         client,
         target,
         SetupReceipt.fromJson(terminal.home().receipt(target).read()),
-        terminal.environment());
+        terminal.environment(),
+        terminal.secrets());
   }
 
   private void point(KnownClient client, Path target) throws ConfigException, IOException {

@@ -26,6 +26,7 @@ import io.mcpvisor.internal.settings.SecretMasker;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.text.Text;
+import io.mcpvisor.internal.transport.stdio.ServerGuard;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -247,7 +248,9 @@ final class SecretMover {
   }
 
   private static boolean isPlainSecret(String key, String value) {
-    return SecretMasker.isSecret(key, value)
+    // The key that opens the store cannot be kept in it.
+    return !key.equals(ServerGuard.KEY_VARIABLE)
+        && SecretMasker.isSecret(key, value)
         && !REFERENCE.matcher(value).find()
         && value.length() <= SecretStore.MAX_SIZE / 4;
   }

@@ -1,0 +1,62 @@
+package io.mcpvisor.spring;
+
+import io.mcpvisor.McpListener;
+import io.mcpvisor.McpPool;
+import io.mcpvisor.ServerStatus;
+import io.mcpvisor.StateEvent;
+import io.mcpvisor.ToolResult;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a pool's meters: each server's state and restarts, and the calls by their outcome. */
+record PoolMeters(McpPool pool, MeterRegistry registry) implements McpListener {
+  void start() {
+    pool.addListener(this);
+    pool.status().forEach(server -> register(server.name()));
+  }
+
+  @Override
+  public void stateChanged(StateEvent event) {
+    register(event.server());
+  }
+
+  @Override
+  public void callEnded(
+      String server,
+      String tool,
+      Duration duration,
+      @Nullable ToolResult result,
+      @Nullable Throwable failure) {
+    registry
+        .timer("mcpvisor.calls", "server", server, "outcome", Outcomes.of(result, failure))
+        .record(duration);
+  }
+
+  /** A registry returns the meter that it has, so this may run again and again. */
+  private void register(String server) {
+    Gauge.builder(
+            "mcpvisor.server.up",
+            pool,
+            unused -> read(server, status -> status.state().isFault() ? 0 : 1))
+        .description("0 while the server is at fault, and otherwise 1")
+        .tag("server", server)
+        .register(registry);
+    FunctionCounter.builder(
+            "mcpvisor.server.restarts", pool, unused -> read(server, ServerStatus::restarts))
+        .description("How often the server has been started again")
+        .tag("server", server)
+        .register(registry);
+  }
+
+  private double read(String server, ToIntFunction<ServerStatus> figure) {
+    return pool.status().stream()
+        .filter(status -> status.name().equals(server))
+        .mapToDouble(figure::applyAsInt)
+        .findAny()
+        .orElse(Double.NaN);
+  }
+}

@@ -1,0 +1,169 @@
+package io.mcpvisor.e2e;
+
+import static io.mcpvisor.e2e.Fixtures.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.net.httpserver.HttpServer;
+import io.mcpvisor.CallOptions;
+import io.mcpvisor.ContentBlock;
+import io.mcpvisor.McpListener;
+import io.mcpvisor.McpPool;
+import io.mcpvisor.ServerSpec;
+import io.mcpvisor.ServerState;
+import io.mcpvisor.ServerStatus;
+import io.mcpvisor.config.McpConfig;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.json.JsonException;
+import io.mcpvisor.internal.protocol.Message;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What the library takes from its caller and gives back, with real servers. */
+class CallerNeedsTest {
+  @AutoClose private final McpPool pool = McpPool.create();
+
+  /** Fails to list its tools, prints each call to stderr, and answers with a string as content. */
+  private static final ServerSpec ODD =
+      ServerSpec.stdio(
+          "node",
+          "-e",
+          """
+      require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
+        const { id, method } = JSON.parse(line);
+        if (method === 'tools/call') console.error(line);
+        const result = { initialize: { protocolVersion: '2025-06-18', capabilities: { tools: {} }, instructions: 'Be brief.' }, 'tools/call': { content: 'plain' } }[method];
+        const error = result ? undefined : { code: method === 'tools/list' ? -32603 : -32601, message: 'the database is away' };
+        if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result, error }));
+      });
+      """);
+
+  @Test
+  void aListThatFailsHasItsCause() {
+    pool.connect("odd", ODD);
+    assertThatThrownBy(() -> pool.listTools("odd")).hasMessageContaining("the database is away");
+    assertThat(pool.status("odd").lastFailure().orElseThrow()).contains("the database is away");
+    assertThat(pool.listTools()).isEmpty();
+  }
+
+  @Test
+  void metaReachesTheServerAndItsLogReachesAListener() {
+    List<String> lines = new CopyOnWriteArrayList<>();
+    pool.addListener(
+        new McpListener() {
+          @Override
+          public void logged(String server, String line) {
+            lines.add(line);
+          }
+        });
+    ServerStatus status = pool.connect("odd", ODD);
+    assertThat(List.of(status.protocolVersion(), status.instructions()))
+        .containsExactly("2025-06-18", "Be brief.");
+    assertThat(
+            pool.callTool(
+                    "odd", "any", Map.of(), CallOptions.defaults().withMeta(Map.of("tenant", "t1")))
+                .text())
+        .isEqualTo("plain");
+    eventually(() -> lines.toString().contains("\"tenant\":\"t1\""));
+  }
+
+  @Test
+  void contentResourcesAndPromptsHaveTypes() {
+    pool.connect(
+        "all",
+        ServerSpec.stdio(
+            Fixtures.ROOT.resolve("node_modules/.bin/mcp-server-everything").toString()));
+    assertThat(pool.callTool("all", "get-tiny-image", Map.of()).blocks())
+        .anySatisfy(
+            block -> {
+              assertThat(block.mimeType()).isEqualTo("image/png");
+              assertThat(block.data()).containsSequence('P', 'N', 'G');
+            });
+    assertThat(pool.tool("all", "get-structured-content").orElseThrow().outputSchema()).isPresent();
+    String uri = pool.resources("all").get(0).uri();
+    assertThat(pool.resource("all", uri)).extracting(ContentBlock::uri).containsExactly(uri);
+    assertThat(pool.prompts("all"))
+        .anyMatch(prompt -> prompt.requiredArguments().equals(List.of("city")));
+    ContentBlock message = pool.prompt("all", "args-prompt", Map.of("city", "Oslo")).get(0);
+    assertThat(message.role() + message.text()).startsWith("user").contains("Oslo");
+  }
+
+  @Test
+  void aSupplierGivesTheHeadersOfEachRequest() throws Exception {
+    HttpServer server =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.createContext(
+        "/",
+        exchange -> {
+          Json request =
+              exchange.getRequestMethod().equals("POST")
+                  ? parse(exchange.getRequestBody().readAllBytes())
+                  : Json.MISSING;
+          Json result =
+              Json.object("protocolVersion", "2025-06-18")
+                  .with(
+                      "content", String.valueOf(exchange.getRequestHeaders().getFirst("X-Token")));
+          exchange.getResponseHeaders().add("Content-Type", "application/json");
+          exchange.sendResponseHeaders(
+              request.has("id") ? 200 : request.isMissing() ? 405 : 202, 0);
+          exchange
+              .getResponseBody()
+              .write(
+                  request.has("id")
+                      ? Message.result(request.get("id"), result).toString().getBytes(UTF_8)
+                      : new byte[0]);
+          exchange.close();
+        });
+    server.start();
+    try {
+      AtomicReference<String> token = new AtomicReference<>("first");
+      pool.connect(
+          "web",
+          ServerSpec.http("http://127.0.0.1:" + server.getAddress().getPort() + "/mcp")
+              .withHeaders(() -> Map.of("X-Token", token.get())));
+      assertThat(pool.callTool("web", "any", Map.of()).text()).isEqualTo("first");
+      token.set("second");
+      assertThat(pool.callTool("web", "any", Map.of()).text()).isEqualTo("second");
+    } finally {
+      server.stop(0);
+    }
+  }
+
+  @Test
+  void aConfigGivesSpecsAndWhatOnlyTheGatewayCanRestrictDoesNotRun(@TempDir Path folder)
+      throws Exception {
+    Path toml =
+        Files.writeString(
+            folder.resolve("config.toml"),
+            "[mcp_servers.a]\ncommand = 'x'\nargs = ['y']\ntool_timeout_sec = 7\n");
+    assertThat(McpConfig.read(toml).get("a").toString())
+        .isEqualTo(ServerSpec.stdio("x", "y").toString());
+    Path json =
+        Files.writeString(
+            folder.resolve("mcp.json"),
+            """
+        {"mcpServers": {"boxed": {"command": "true", "sandboxEnabled": true}, "pinned": {"command": "true", "pin": true}, "wrong": {}}}
+        """);
+    assertThat(pool.connectAll(McpConfig.read(json))).hasSize(3);
+    assertThat(pool.status()).extracting(ServerStatus::state).containsOnly(ServerState.INVALID);
+  }
+
+  private static Json parse(byte[] body) throws IOException {
+    try {
+      return Json.parse(new String(body, UTF_8));
+    } catch (JsonException e) {
+      throw new IOException(e);
+    }
+  }
+}
