@@ -284,6 +284,9 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/**/*.java</include>
+                </includes>
                 <googleJavaFormat>
                   <version>1.28.0</version>
                 </googleJavaFormat>

@@ -37,6 +37,19 @@ install_linters() {
   PATH=$PATH:$tools/actionlint/bin
 }
 
+# The npm packages carry a runtime of the newest Java.
+install_package_tools() {
+  debian strip:binutils wine wine:wine64
+  conda windows --platform win-64 openjdk=17 nodejs=22
+  conda windows-jdk --platform win-64 openjdk=24
+  BUNDLED_JDK=${BUNDLED_JDK:-$(compgen -G '/usr/lib/jvm/*-25-*' | head -n 1 || true)}
+  if [[ ! $BUNDLED_JDK ]]; then
+    conda jdk openjdk=25
+    BUNDLED_JDK=$tools/jdk/lib/jvm
+  fi
+  export BUNDLED_JDK WINDOWS_JDK=$tools/windows-jdk/Library/lib/jvm WINDOWS_TOOLS=$tools/windows
+}
+
 install_test_tools() {
   debian chromium systemd-analyze:systemd python3 ip:iproute2 script:bsdutils unshare:util-linux strace wine wine:wine64
   debian bwrap:bubblewrap socat rg:ripgrep dbus-daemon dbus-send:dbus-bin gnome-keyring-daemon:gnome-keyring secret-tool:libsecret-tools

@@ -48,6 +48,6 @@ done
 place "$target/mcpvisor.jar" lib/mcpvisor.jar
 
 # Tuning only saves time and memory, so the program runs without it if this fails.
-rm -f "$app"/lib/*.jsa
+rm -f "$app"/lib/*.jsa "$app"/lib/*.aot
 "$app/lib/tune" >"$target/tune.log" 2>&1 || true
 touch "$app/ready"

@@ -87,6 +87,30 @@
         </executions>
       </plugin>
       <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>compact-jar</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>-XX:TieredStopAtLevel=1</argument>
+                <!-- ASM is among the gateway's dependencies. -->
+                <argument>-cp</argument>
+                <classpath/>
+                <argument>src/build/CompactJar.java</argument>
+                <argument>${project.build.directory}/mcpvisor.jar</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <version>3.8.0</version>
         <executions>

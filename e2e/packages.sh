@@ -36,6 +36,9 @@ bundle=$("$root/cli/bundle.sh")
     --test-name-pattern='TLS|acts alone|is asked for' "$root/e2e/src/test/js/access.test.mjs" "$root/e2e/src/test/js/login.test.mjs"
 )
 
+echo "The npm packages"
+node --test --test-reporter=spec "$root/e2e/outside/npm.test.mjs"
+
 echo "An install from a clone"
 git clone -q "file://$root" clone
 clone/install "$scratch/my prefix"

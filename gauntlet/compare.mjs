@@ -19,7 +19,7 @@ function bench(name, flags) {
   return JSON.parse(line);
 }
 
-const rounds = Array.from({ length: ROUNDS }, () => [bench('mcpvisor', []), bench('mcp-hub', PEER)]);
+const rounds = Array.from({ length: ROUNDS }, () => [bench('mcpvisor', process.argv.slice(2)), bench('mcp-hub', PEER)]);
 const row = (figure) => {
   const [mcpvisor, peer] = [0, 1].map((side) => median(rounds.map((round) => round[side][figure])));
   return [figure, { mcpvisor, 'mcp-hub': peer, ratio: mcpvisor && peer && Number((mcpvisor / peer).toFixed(2)) }];

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Measures the cost of eight entries that a client starts at once. See README.md.
 import fs from 'node:fs';
-import { Rig, commandLine, expect, median, sleep } from './rig.mjs';
+import { Rig, commandLine, expect, median, pssMiB, sleep } from './rig.mjs';
 
 const ENTRIES = 8;
 const CALLS = 500;
@@ -17,8 +17,6 @@ const WAYS = {
     `-cp ${fs.realpathSync(APP)}/lib/mcpvisor.jar io.mcpvisor.internal.cli.Main attach -- {command}`,
   wrap: `${APP}/bin/mcpvisor wrap -- {command}`,
 };
-
-const pssMiB = (pids) => pids.reduce((sum, pid) => sum + Number(fs.readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8').match(/^Pss:\s+(\d+)/m)[1]), 0) / 1024;
 
 async function startAll(rig) {
   const start = performance.now();

@@ -56,7 +56,8 @@ test('each client finds a tool by searching, and calls it', { skip }, async (t) 
   for (const client of CLIENTS) {
     user.configure(client, { gate: urlEntry(client, user.url('/mcp?mode=search')) });
     const script = async (call) => {
-      const [name] = JSON.stringify(await call('gate', 'search_tools', { query: 'who', limit: 1 })).match(/notes__\w+/);
+      const found = JSON.stringify(await call('gate', 'search_tools', { query: 'who', limit: 1 }));
+      const [name] = found.match(/notes__\w+/) ?? assert.fail(`${client.name}: ${found}`);
       assert.equal(pidIn(await call('gate', 'call_tool', { name, arguments: {} })), (await user.status('notes')).pid, client.name);
     };
     const { requests } = await user.runClient(client, script, { skipApprovals: true });

@@ -7,7 +7,9 @@ const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
 let cleanUp;
 const site = new Site({ after: (action) => (cleanUp = action) });
 try {
-  await site.ready({ suite: { url: process.argv.at(-1) } });
+  // The client below is of 2025, and a server that speaks both eras would be spoken to in that one.
+  const pin = process.env.MCP_CONFORMANCE_PROTOCOL_VERSION === '2026-07-28' ? { protocolVersion: '2026-07-28' } : {};
+  await site.ready({ suite: { url: process.argv.at(-1), ...pin } });
   const client = await site.client({
     route: '/mcp/servers/suite',
     capabilities: { elicitation: { form: { applyDefaults: true } } },

@@ -71,7 +71,7 @@ test('damaged files in the home are set aside, and stop no start', async (t) => 
   const site = await new Site(t).ready({ alpha: own('stage') });
   await (await site.bare()).close();
   const stored = () => fs.readdirSync(site.home, { recursive: true }).filter((name) => name.endsWith('.json'));
-  await until(() => stored().length === 5);
+  await until(() => stored().length === 7);
   await site.stop('SIGKILL');
   const files = stored().map((name) => path.join(site.home, name));
   for (const file of files) {

@@ -72,7 +72,8 @@ test('eight agents share eight servers, and the browser crashes and cannot start
   assert.match(status.stdout, /^1 of 5 servers is at fault[^]*^browser +restarting[^]*^Disabled: figma, jira, slack$/m);
   await page.clock.runFor(2000);
   await page.getByRole('heading', { name: '1 of 5 servers is at fault' }).waitFor();
-  await page.getByText('Disabled: figma, jira, slack').waitFor();
+  const disabled = page.locator('#servers > li').filter({ has: page.locator('.state', { hasText: 'disabled' }) });
+  assert.deepEqual(await disabled.locator('.name').allTextContents(), ['figma', 'jira', 'slack']);
 
   await until(() => hook.taken.length);
   const { restarts } = await site.status('browser');

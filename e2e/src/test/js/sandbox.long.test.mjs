@@ -80,7 +80,7 @@ test('a guard outlasts another sandbox in the same folder, and the replacement o
   await site.ready({ a: boxed, b: boxed });
   const call = caller(await site.client());
   const { pid } = await site.status('a');
-  await site.cli('stop', 'b');
+  assert.equal((await site.cli('restart', 'b')).code, 0);
   assert.match(await call('a__write', { path: site.file('project/.mcp.json') }), /^E[A-Z]+$/);
   assert.equal((await site.status('a')).pid, pid);
 

@@ -70,7 +70,7 @@ test('bash completes commands, options, servers and tools', async (t) => {
     const script = 'eval "$(mcpvisor completion bash)"; COMP_WORDS=(mcpvisor "$@"); COMP_CWORD=$#; _mcpvisor; echo "${COMPREPLY[*]}"';
     return (await site.run('bash', ['-c', script, 'bash', ...words])).stdout.trim();
   };
-  assert.equal(await complete('se'), 'serve setup service');
+  assert.equal(await complete('se'), 'serve secret setup service');
   assert.equal(await complete('service', 'install', '--dr'), '--dry-run');
   assert.equal(await complete('logs', '-n', '5', ''), 'my\\ files git');
   assert.equal(await complete('run', 'git/e'), 'git/echo git/env');

@@ -8,11 +8,12 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { StdioClient } from '../../../../gauntlet/client.mjs';
 import { ROOT, Site, needs, until } from './harness.mjs';
+import { inWine, startWine } from './wine.mjs';
 
 const NATIVE = process.platform === 'win32';
 const TOOLS = process.env.WINDOWS_TOOLS;
 const skip = !NATIVE && !TOOLS && !process.env.REQUIRE_ALL_SUITES && "needs Wine, and Windows' Java and Node in WINDOWS_TOOLS";
-const onWindows = (file) => (NATIVE ? file : `Z:${file.replaceAll('/', '\\')}`);
+const onWindows = (file) => (NATIVE ? file : inWine(file));
 const AWKWARD = ['two words', 'say "hi"', 'a&b|c>d', '中文 参数', '', 'C:\\my dir\\', '\\"', '^!x!', '*', '(a,b;c=d)'];
 const NOT_FOR_CMD = ['100%', '%PATH%', 'two\nlines'];
 
@@ -49,24 +50,8 @@ async function windowsSite(t) {
   const folders = [app, path.join(app, 'bin')].map(onWindows).join(';');
   if (NATIVE) site.env.PATH = `${folders};${process.env.PATH}`;
   else {
-    Object.assign(site.env, {
-      WINEPREFIX: site.file('wine'),
-      WINEPATH: `${folders};${onWindows(TOOLS)}`,
-      WINEDEBUG: '-all',
-      WINEDLLOVERRIDES: 'mscoree,mshtml=',
-      JAVA_HOME: onWindows(path.join(TOOLS, 'Library/lib/jvm')),
-      NODE_SKIP_PLATFORM_CHECK: '1',
-      LC_ALL: 'C.UTF-8',
-    });
-    // Use no pipes, because Wine's own processes would hold them open.
-    const wine = (...words) => spawnSync(words[0], words.slice(1), { env: site.env, stdio: 'ignore' });
-    fs.mkdirSync(site.env.WINEPREFIX);
-    wine('wineserver', '-p');
-    wine('wine', 'winecfg', '-v', 'win10');
-    site.onEnd(() => {
-      ['-k', '-w'].forEach((flag) => wine('wineserver', flag));
-      fs.rmSync(site.home, { recursive: true, force: true });
-    });
+    site.env.JAVA_HOME = onWindows(path.join(TOOLS, 'Library/lib/jvm'));
+    startWine(site, `${folders};${onWindows(TOOLS)}`);
   }
   const start = (...words) => (NATIVE ? site.spawn(words[0], words.slice(1)) : site.spawn('wine', words));
   const run = async (...words) => {

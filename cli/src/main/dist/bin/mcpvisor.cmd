@@ -13,6 +13,8 @@ echo mcpvisor needs Java 17 or later, and found none. Install it, or set JAVA_HO
 exit /b 2
 
 :run
+rem The launcher of the npm package names itself, since its path outlasts an upgrade.
+if not defined MCPVISOR_LAUNCHER_PATH set "MCPVISOR_LAUNCHER_PATH=%~dp0mcpvisor.cmd"
 set "MCPVISOR_LAUNCHER_TUNING=command"
 if "%~1"=="wrap" set "MCPVISOR_LAUNCHER_TUNING=bridge"
 if "%~1"=="attach" set "MCPVISOR_LAUNCHER_TUNING=bridge"
@@ -21,5 +23,5 @@ if "%~1"=="attach-gateway" set "MCPVISOR_LAUNCHER_TUNING=serve"
 if "%~1"=="proxy" set "MCPVISOR_LAUNCHER_TUNING=bridge"
 if "%~1"=="serve" set "MCPVISOR_LAUNCHER_TUNING=serve"
 
-"%MCPVISOR_LAUNCHER_JAVA%" "@%~dp0..\lib\jvm.options" "@%~dp0..\lib\%MCPVISOR_LAUNCHER_TUNING%.options" %MCPVISOR_JAVA_OPTS% "-Dmcpvisor.launcher=%~dp0mcpvisor.cmd" -cp "%~dp0..\lib\mcpvisor.jar" io.mcpvisor.internal.cli.Main %*
+"%MCPVISOR_LAUNCHER_JAVA%" "@%~dp0..\lib\jvm.options" "@%~dp0..\lib\%MCPVISOR_LAUNCHER_TUNING%.options" %MCPVISOR_JAVA_OPTS% "-Dmcpvisor.launcher=%MCPVISOR_LAUNCHER_PATH%" -cp "%~dp0..\lib\mcpvisor.jar" io.mcpvisor.internal.cli.Main %*
 exit /b %errorlevel%

@@ -36,7 +36,8 @@ final class ServerLists {
   CompletableFuture<Collection<Json>> list(ListKind kind) {
     Supervisor server = handle.server();
     if (server.status().state() == ServerState.DISABLED) {
-      return CompletableFuture.completedFuture(List.of());
+      return CompletableFuture.failedFuture(
+          handle.notSent(handle.lastStatus(), FailureCause.of("it is disabled in its settings")));
     }
     CompletableFuture<?> current =
         server.catalog().knows(kind) ? settled(kind) : within(Setting.WAIT_TIMEOUT, kind);

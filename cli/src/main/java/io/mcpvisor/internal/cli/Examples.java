@@ -79,6 +79,8 @@ final class Examples {
           "service install --dry-run",
           "service status",
           "service uninstall",
+          "uninstall --dry-run",
+          "uninstall --purge",
           "completion bash");
 
   private static final List<String> FIRST_STEPS =

@@ -12,6 +12,7 @@ import io.mcpvisor.internal.cli.command.auth.TokenCommand;
 import io.mcpvisor.internal.cli.command.clients.AdoptCommand;
 import io.mcpvisor.internal.cli.command.clients.ImportCommand;
 import io.mcpvisor.internal.cli.command.clients.SetupCommand;
+import io.mcpvisor.internal.cli.command.clients.UninstallCommand;
 import io.mcpvisor.internal.cli.command.config.CheckCommand;
 import io.mcpvisor.internal.cli.command.config.PresetCommand;
 import io.mcpvisor.internal.cli.command.config.ServersCommand;
@@ -106,6 +107,9 @@ public final class Main {
     all.put("mcp", () -> ServersCommand.create(terminal));
     all.put("preset", () -> new PresetCommand(terminal));
     all.put("service", () -> ServiceCommand.create(terminal));
+    all.put(
+        "uninstall",
+        () -> new UninstallCommand(terminal, words -> run(terminal, words.toArray(String[]::new))));
     all.put("completion", () -> new CompletionCommand(terminal));
     // Only mcpvisor itself runs these two, so they stay out of the list of commands.
     if (meant.equals(AttachHelperCommand.NAME)) {

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -69,7 +70,9 @@ class SuggestionsTest {
             match -> {
               assertThat(root.subcommands()).as(match.group()).containsKey(match.group(1));
               CommandLine command = root.subcommands().get(match.group(1));
-              if (!command.getSubcommands().isEmpty()) {
+              boolean runsByItself =
+                  command.getCommand() instanceof Callable && match.group(2).isEmpty();
+              if (!command.getSubcommands().isEmpty() && !runsByItself) {
                 assertThat(command.getSubcommands())
                     .as(match.group())
                     .containsKey(match.group(2).strip());

@@ -33,7 +33,7 @@ final class ClientTask implements Responder {
    */
   private record Running(InboundRequest call, @Nullable TaskHandle handle) {}
 
-  final TaskHandler.Key key;
+  final TaskHandler.TaskKey key;
   final String server;
 
   /** Completes when the client has been given the task's end, or never can be. */
@@ -41,7 +41,7 @@ final class ClientTask implements Responder {
 
   private final boolean stateless;
   private final Clock clock;
-  private final BoundedStore.Section<TaskHandler.Key, ClientTask>.Kept kept;
+  private final BoundedStore.Section<TaskHandler.TaskKey, ClientTask>.Kept kept;
 
   /**
    * The server's requests that a client on 2026-07-28 has not answered, or an older one not got.
@@ -67,12 +67,12 @@ final class ClientTask implements Responder {
 
   /** {@code handle} is null if the server has already given the result. */
   ClientTask(
-      TaskHandler.Key key,
+      TaskHandler.TaskKey key,
       String server,
       Task first,
       InboundRequest call,
       @Nullable TaskHandle handle,
-      BoundedStore.Section<TaskHandler.Key, ClientTask> store,
+      BoundedStore.Section<TaskHandler.TaskKey, ClientTask> store,
       Clock clock) {
     this.key = key;
     this.server = server;

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TaskHandler {
   /** A client knows a task by this id. It is the server's own, wherever that is safe. */
-  record Key(Object owner, String id) {}
+  record TaskKey(Object owner, String id) {}
 
   /**
    * After this long a request is answered from what is known, since a server may be busy or hung.
@@ -40,7 +40,7 @@ final class TaskHandler {
   private static final Set<String> NEW_METHODS =
       Set.of("tasks/get", "tasks/update", "tasks/cancel");
 
-  private final BoundedStore.Section<Key, ClientTask> tasks;
+  private final BoundedStore.Section<TaskKey, ClientTask> tasks;
   private final Clock clock;
   private final Executor loop;
 
@@ -59,12 +59,12 @@ final class TaskHandler {
   /** Keeps the task that a server has made of a call. */
   ClientTask add(InboundRequest call, Upstream server, Task state, @Nullable TaskHandle handle) {
     ClientSession session = call.context().session();
-    Key own = new Key(ownerOf(call), state.id());
+    TaskKey own = new TaskKey(ownerOf(call), state.id());
     // Clients that keep no session can be told apart only by the ids that they know.
     boolean isSafe =
         tasks.get(own) == null
             && (!session.isPerRequest() || state.id().length() >= SHORTEST_RANDOM_ID);
-    Key key = isSafe ? own : new Key(own.owner, state.id() + "-" + UUID.randomUUID());
+    TaskKey key = isSafe ? own : new TaskKey(own.owner, state.id() + "-" + UUID.randomUUID());
     if (handle != null && server.definition().isRemote()) {
       // A remote server's task would have outlived a client that spoke to it directly.
       session.hold(
@@ -97,7 +97,7 @@ final class TaskHandler {
 
   /** Returns the sender's task with this id, or null if it has none that it may still see. */
   @Nullable ClientTask find(InboundRequest inbound, String id) {
-    ClientTask task = tasks.get(new Key(ownerOf(inbound), id));
+    ClientTask task = tasks.get(new TaskKey(ownerOf(inbound), id));
     return task != null && isVisible(inbound, task) ? task : null;
   }
 

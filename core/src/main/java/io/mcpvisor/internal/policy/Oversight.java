@@ -20,6 +20,18 @@ public record Oversight(
     CallInterceptor sending) {
   public static final Oversight NONE = of(principal -> 0, List.of(), new RuleBook(null));
 
+  /** Returns this oversight with one more step that sees each request that a client sends. */
+  public Oversight alsoReceiving(CallInterceptor step) {
+    return new Oversight(
+        rateLimits,
+        recorders,
+        rules,
+        (request, listener, next) ->
+            receiving.intercept(
+                request, listener, (traced, inner) -> step.intercept(traced, inner, next)),
+        sending);
+  }
+
   /** Returns an oversight with no tracing. */
   public static Oversight of(
       ToIntFunction<Principal> rateLimits, List<CallRecorder> recorders, RuleBook rules) {

@@ -51,6 +51,7 @@ public final class Pool {
   private final SystemClock clock = new SystemClock();
   private final MemoryBudgets memory = MemoryBudgets.belowHeap();
   private final StdioLauncher stdio;
+  private final Spares spares = new Spares(clock);
   private final StartQueue localStarts;
   private final RemoteLauncher remote;
   private final Transport.Launcher toRemote;
@@ -187,8 +188,17 @@ public final class Pool {
     supervisors().filter(server -> servers.test(server.name())).forEach(Supervisor::relist);
   }
 
+  /**
+   * Returns a launcher through which a server's spare can be kept between its supervisors. Its
+   * holder must end that with {@code setWanted(false)}.
+   */
+  public Transport.Launcher spareOf(ServerDefinition server, SupervisorListener listener) {
+    return spares.launcherOf(server, stdio, warning -> listener.warned(server.name(), warning));
+  }
+
   /** Restarts these servers, except those that are idle. */
   private void restart(Predicate<ServerDefinition> servers) {
+    spares.discard(servers);
     supervisors()
         .filter(
             server ->
@@ -222,7 +232,12 @@ public final class Pool {
                   definition,
                   saved,
                   own,
-                  launcher,
+                  launcher instanceof StdioLauncher local
+                      ? spares.launcherOf(
+                          definition,
+                          local,
+                          warning -> listeners.warned(definition.name(), warning))
+                      : launcher,
                   starts,
                   clock,
                   new SplittableRandom(),
@@ -254,6 +269,7 @@ public final class Pool {
       stopMillis = longestStop;
     }
     if (ends != null) {
+      ends.add(spares.close());
       all.values().forEach(entry -> ends.add(entry.server.close(why)));
       CompletableFuture<?> gone =
           CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new));

@@ -45,10 +45,10 @@ final class LoginShellQuery {
       "/bin/sh -c 'printf \"%s\\n\" \"\" \"" + LABEL + "$PATH\"'";
 
   /** By the shell's variables, since attached entries may come with homes of their own. */
-  private static final Map<Map<String, String>, CompletableFuture<Answer>> ANSWERS =
+  private static final Map<Map<String, String>, CompletableFuture<PathLookup>> ANSWERS =
       new ConcurrentHashMap<>();
 
-  private record Answer(List<String> path, @Nullable IOException failure, long nanos) {
+  private record PathLookup(List<String> path, @Nullable IOException failure, long nanos) {
     boolean hasExpired() {
       return failure instanceof ShortageException
           || (failure != null && System.nanoTime() - nanos > RETRY_AFTER.toNanos());
@@ -75,19 +75,19 @@ final class LoginShellQuery {
     if (ANSWERS.size() >= MAX_ANSWERS) {
       ANSWERS.values().removeIf(CompletableFuture::isDone);
     }
-    CompletableFuture<Answer> own = new CompletableFuture<>();
-    CompletableFuture<Answer> earlier = ANSWERS.putIfAbsent(variables, own);
+    CompletableFuture<PathLookup> own = new CompletableFuture<>();
+    CompletableFuture<PathLookup> earlier = ANSWERS.putIfAbsent(variables, own);
     if (earlier == null) {
       IOException failure = new IOException("it could not be started");
       try {
-        own.complete(new Answer(ask(), null, 0));
+        own.complete(new PathLookup(ask(), null, 0));
       } catch (IOException e) {
         failure = e;
       } finally {
-        own.complete(new Answer(List.of(), failure, System.nanoTime()));
+        own.complete(new PathLookup(List.of(), failure, System.nanoTime()));
       }
     }
-    Answer answer = (earlier == null ? own : earlier).join();
+    PathLookup answer = (earlier == null ? own : earlier).join();
     if (answer.failure() != null) {
       throw answer.failure();
     }

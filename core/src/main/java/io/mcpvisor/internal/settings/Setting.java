@@ -90,6 +90,7 @@ public record Setting<T>(String name, Type type, T fallback) {
   public static final Setting<Scope> SCOPE = new Setting<>("scope", Type.SCOPE, Scope.SHARED);
   public static final Setting<Optional<String>> PROTOCOL_VERSION =
       new Setting<>("protocolVersion", Type.REVISION, Optional.empty());
+  public static final Setting<Boolean> SPARE = flag("spare", false);
   public static final Setting<Boolean> LAZY = flag("lazy", false);
   public static final Setting<Duration> IDLE_TIMEOUT = delay("idleTimeout", 0);
 
@@ -177,6 +178,7 @@ public record Setting<T>(String name, Type type, T fallback) {
           SCOPE,
           PROTOCOL_VERSION,
           LAZY,
+          SPARE,
           IDLE_TIMEOUT,
           TAGS,
           ENABLED_TOOLS,
@@ -225,7 +227,8 @@ public record Setting<T>(String name, Type type, T fallback) {
 
   /** The settings that apply when a process starts, so that changing one needs a restart. */
   public static final List<Setting<?>> OF_A_PROCESS =
-      List.of(SCOPE, PROTOCOL_VERSION, DISABLED, KEEP_CHILDREN, INHERIT_PARENT_ENV, ENV_FILTER);
+      List.of(
+          SCOPE, PROTOCOL_VERSION, SPARE, DISABLED, KEEP_CHILDREN, INHERIT_PARENT_ENV, ENV_FILTER);
 
   /**
    * Validates a value that a program supplies, and returns it in the form in which it is stored.

@@ -52,6 +52,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
   final CompletableFuture<Void> terminated = new CompletableFuture<>();
 
   private final ServerContext context;
+  private final Transport.Launcher launcher;
   private final CatalogCache catalogCache;
   private final Predicate<Message> broadcast;
   private final PhaseTracker tracker;
@@ -75,6 +76,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
       Predicate<Message> broadcast) {
     this.broadcast = broadcast;
     this.context = context;
+    this.launcher = launcher;
     this.catalogCache = catalogCache;
     this.policy = new RestartPolicy(context, random);
     this.calls = new CallTable(context, catalogCache, this);
@@ -139,6 +141,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
     if (phase() != Phase.DISABLED && phase() != Phase.INVALID) {
       FailureCause cause = FailureCause.of("it was restarted on request");
       revisions.restartRequested();
+      launcher.discardSpare();
       instance.end(cause, phase() == Phase.READY);
       boolean isFirstStart = state() == ServerState.IDLE || state() == ServerState.STARTING;
       attempt(isFirstStart ? ServerState.STARTING : ServerState.RESTARTING, cause);
@@ -289,7 +292,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
     releaseSlotIfUnused();
     if (phase() == Phase.CLOSED) {
       calls.failAll(requireNonNull(closeCause));
-      terminated.complete(null);
+      launcher.spareGone().thenRun(() -> terminated.complete(null));
     } else {
       gate.launchIfDue();
     }
@@ -383,7 +386,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
     if (startFailed) {
       revisions.startFailed();
     }
-    RestartPolicy.Decision decision = policy.afterFailure(startFailed, cause);
+    RestartPolicy.NextStart decision = policy.afterFailure(startFailed, cause);
     Duration delay = decision.delay();
     if (policy.awaitsPerson()) {
       cause = cause.withSummary(cause.summary() + NEEDS_PERSON);
@@ -416,6 +419,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
       policy.setReady(shown == ServerState.READY);
     }
     eras.entered(next);
+    launcher.setWanted(next.wantsProcess());
     tracker.enter(next, shown, cause, retryIn);
     idleTimer.stop();
     gate.endAttempt(next == Phase.READY);

@@ -54,4 +54,9 @@ enum Phase {
   boolean isClosing() {
     return this == DRAINING || this == CLOSED;
   }
+
+  /** Returns whether the server has a process that is meant to stay, or will get one unasked. */
+  boolean wantsProcess() {
+    return this == STARTING || this == READY || this == UNRESPONSIVE || this == BACKING_OFF;
+  }
 }

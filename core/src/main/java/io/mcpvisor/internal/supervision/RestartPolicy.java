@@ -14,7 +14,7 @@ final class RestartPolicy {
   /**
    * The state to show, and the time until the next start. With no delay, there is no next start.
    */
-  record Decision(ServerState state, @Nullable Duration delay) {}
+  record NextStart(ServerState state, @Nullable Duration delay) {}
 
   private static final double JITTER = 0.2;
 
@@ -55,7 +55,7 @@ final class RestartPolicy {
     retryNotBefore = clock.millis() + wait.toMillis();
   }
 
-  Decision afterFailure(boolean startFailed, FailureCause cause) {
+  NextStart afterFailure(boolean startFailed, FailureCause cause) {
     setReady(false);
     failures++;
     startsThatAsked =
@@ -64,13 +64,13 @@ final class RestartPolicy {
       cooldownEndsAt = clock.millis() + context.settings().millis(Setting.START_COOLDOWN);
     }
     if (hasGivenUp() || awaitsPerson()) {
-      return new Decision(ServerState.FAILED, null);
+      return new NextStart(ServerState.FAILED, null);
     } else if (failures >= context.settings().get(Setting.FAIL_AFTER)) {
-      return new Decision(
+      return new NextStart(
           ServerState.FAILED,
           respectingRetryAfter(context.settings().get(Setting.FAILED_RETRY_INTERVAL)));
     }
-    return new Decision(
+    return new NextStart(
         ServerState.RESTARTING, respectingRetryAfter(failures == 1 ? Duration.ZERO : backoff()));
   }
 

@@ -32,6 +32,17 @@ public interface Transport {
   interface Launcher {
     /** Returns at once. A failure to start is reported through {@link Listener#closed}. */
     Transport launch(ServerDefinition server, Listener events);
+
+    /** Says whether the server is meant to run. Only then may a process be started ahead for it. */
+    default void setWanted(boolean wanted) {}
+
+    /** Stops any process that was started ahead, because the next one must be new. */
+    default void discardSpare() {}
+
+    /** Completes when no process is left that was started ahead for this launcher alone. */
+    default CompletableFuture<Void> spareGone() {
+      return CompletableFuture.completedFuture(null);
+    }
   }
 
   /** A handle on a message that was passed to {@link #send}. */

@@ -23,6 +23,7 @@ import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.transport.Transport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,7 @@ abstract class SupervisorTestBase implements SupervisorListener {
   final Caller bob = caller();
   Settings settings = Settings.DEFAULTS;
   Endpoint endpoint = new Endpoint.Command("fake", List.of(), Map.of(), null);
+  Transport.Launcher launcher = server;
   Catalog saved = Catalog.UNKNOWN;
   Pins pins = Pins.NONE;
   StartQueue starts = StartQueue.unlimited();
@@ -102,7 +104,7 @@ abstract class SupervisorTestBase implements SupervisorListener {
             new ServerDefinition("alpha", endpoint, settings),
             saved,
             pins,
-            server,
+            launcher,
             starts,
             clock,
             new Random(1),

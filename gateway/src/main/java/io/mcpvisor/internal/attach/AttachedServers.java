@@ -161,7 +161,9 @@ public final class AttachedServers {
             options.server(),
             environment,
             options.share(),
-            options.lazy() ? new LazyCatalogs(identity) : BridgedServer.CatalogStore.NONE);
+            options.savesCatalog()
+                ? new EntryCatalogs(identity, options.lazy())
+                : BridgedServer.CatalogStore.NONE);
     // A client that reloads an entry starts the new one while the old server still holds its port
     // or lock. So wait for the old server.
     attachments.stream()
@@ -257,14 +259,22 @@ public final class AttachedServers {
   }
 
   /**
-   * Stores the catalogs of {@code --lazy} entries, in one file for each command, folder and client.
-   * A catalog is valid only while the variables stay the same.
+   * Stores the catalogs of entries, in one file for each command, folder and client. A catalog is
+   * valid only while the variables stay the same.
    */
-  private final class LazyCatalogs implements BridgedServer.CatalogStore {
+  private final class EntryCatalogs implements BridgedServer.CatalogStore {
     private final EntryIdentity identity;
 
-    LazyCatalogs(EntryIdentity identity) {
+    private final boolean lazy;
+
+    EntryCatalogs(EntryIdentity identity, boolean lazy) {
       this.identity = identity;
+      this.lazy = lazy;
+    }
+
+    @Override
+    public boolean delaysStart() {
+      return lazy;
     }
 
     @Override

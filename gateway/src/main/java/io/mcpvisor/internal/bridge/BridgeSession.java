@@ -54,6 +54,7 @@ final class BridgeSession {
   private final ByteBudget budget;
   private final CatalogWaiter catalogWaiter;
   private final Dispatcher dispatcher;
+  private final SavedToolCheck savedTools;
   private final Deque<Waiting> waiting = new ArrayDeque<>();
   private @Nullable StdioClient stdioClient;
   private Catalog lastCatalog;
@@ -80,7 +81,9 @@ final class BridgeSession {
     this.loop = loop;
     this.budget = memory.replies();
     this.catalogWaiter = new CatalogWaiter(loop, loop);
-    this.dispatcher = new Dispatcher(loop, memory, catalogWaiter, entry.oversight());
+    this.savedTools = new SavedToolCheck(bridged);
+    this.dispatcher =
+        new Dispatcher(loop, memory, catalogWaiter, entry.oversight().alsoReceiving(savedTools));
   }
 
   /**
@@ -175,6 +178,7 @@ final class BridgeSession {
     stdioClient = next;
 
     bridged.addClient(next);
+    savedTools.believe(bridged.savedTools());
     next.handshakeResult.thenRun(this::dispatchWhenReady);
   }
 

@@ -1,9 +1,12 @@
 package io.mcpvisor.internal.bridge;
 
+import static java.util.Objects.requireNonNull;
+
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.client.ExclusiveClient;
 import io.mcpvisor.internal.client.HandshakeResult;
+import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.pool.Pool;
@@ -21,6 +24,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The server behind one {@link Bridge}, or behind several if it is shared. A server that is not
@@ -40,13 +45,31 @@ public final class BridgedServer {
     }
 
     default void save(Json client, Catalog catalog) {}
+
+    /** Returns whether a server with a saved catalog stays idle until it is called. */
+    default boolean delaysStart() {
+      return false;
+    }
   }
+
+  /** A client starts all its entries at once, and their lists come sooner if no server competes. */
+  private static final long START_DELAY_MILLIS = 250;
 
   private final Set<SupervisorListener> observers = new CopyOnWriteArraySet<>();
   private final Set<ExclusiveClient> awaitingHandshake = ConcurrentHashMap.newKeySet();
   private final boolean shared;
   private final CatalogStore catalogs;
   private final Lease lease;
+  private final Clock clock;
+
+  /** The saved catalog that stands in for the server's own; null once the server has been ready. */
+  private volatile @Nullable Catalog saved;
+
+  /** What the server's first list has for each saved tool that is gone or takes other arguments. */
+  private volatile Map<String, Json> outdated = Map.of();
+
+  /** Whether a call has been answered. The lists may then no longer be those of a new process. */
+  private volatile boolean used;
 
   /** The description of the client that the server gets; missing until the first request. */
   private volatile Json client = Json.MISSING;
@@ -60,6 +83,7 @@ public final class BridgedServer {
       CatalogStore catalogs) {
     this.shared = shared;
     this.catalogs = catalogs;
+    this.clock = pool.clock();
     // Let a list wait as long as a call, because the client applies its own timeout.
     Settings settings = server.settings();
     if (!settings.has(Setting.LIST_TIMEOUT)) {
@@ -110,11 +134,15 @@ public final class BridgedServer {
       supervisor().setExclusiveClient(next);
     }
     if (supervisor().status().state() == ServerState.IDLE) {
-      Catalog saved = catalogs.load(client);
-      HandshakeResult handshakeResult = saved.handshakeResult();
+      Catalog last = catalogs.load(client);
+      HandshakeResult handshakeResult = last.handshakeResult();
       if (handshakeResult != null) {
-        supervisor().remember(saved);
+        saved = last;
+        supervisor().remember(last);
         next.handshakeCompleted(handshakeResult);
+        if (!catalogs.delaysStart()) {
+          clock.schedule(START_DELAY_MILLIS, supervisor()::start);
+        }
       }
     } else if (!shared && !isFirst) {
       supervisor().restart(); // The running process was given other capabilities.
@@ -124,6 +152,41 @@ public final class BridgedServer {
 
   void removeClient(ExclusiveClient gone) {
     awaitingHandshake.remove(gone);
+  }
+
+  /** Returns the saved tools that a client is shown now, in place of the server's own. */
+  Map<String, Json> savedTools() {
+    Catalog shown = saved;
+    return shown == null ? Map.of() : shown.entries(ListKind.TOOLS);
+  }
+
+  /**
+   * Returns null if the server has a saved tool as it was saved. Otherwise returns the tool's new
+   * definition, which is missing if the tool is gone.
+   */
+  @Nullable Json replacementOf(String savedTool) {
+    return outdated.get(savedTool);
+  }
+
+  void noteAnsweredCall() {
+    used = true;
+  }
+
+  /** Runs under the supervisor's lock, before any waiting call is sent. */
+  private void compareWithSaved(Catalog last, SupervisorListener log) {
+    Catalog live = supervisor().wholeCatalog();
+    outdated =
+        last.entries(ListKind.TOOLS).keySet().stream()
+            .filter(name -> !SavedToolCheck.takeSameArguments(last.tool(name), live.tool(name)))
+            .collect(Collectors.toMap(name -> name, live::tool));
+    HandshakeResult told = requireNonNull(last.handshakeResult());
+    HandshakeResult own = requireNonNull(live.handshakeResult());
+    if (!told.capabilities().equals(own.capabilities())
+        || !told.instructions().equals(own.instructions())) {
+      log.warned(
+          supervisor().name(),
+          "its capabilities or instructions have changed since its last run, which the client was answered from. The client gets the new ones when it next connects");
+    }
   }
 
   private void notifySharingClients() {
@@ -139,13 +202,18 @@ public final class BridgedServer {
   private final class Broadcaster implements SupervisorListener {
     @Override
     public void changed(StateTransition change) {
+      Catalog last = saved;
+      if (last != null && change.to() == ServerState.READY) {
+        compareWithSaved(last, this);
+        saved = null;
+      }
       observers.forEach(listener -> listener.changed(change));
     }
 
     @Override
     public void catalogChanged(Supervisor server, Set<ListKind> lists) {
       // An idle server's catalog came from the store, so it need not be saved.
-      if (server.status().state() != ServerState.IDLE) {
+      if (server.status().state() != ServerState.IDLE && (!used || server.status().attempting())) {
         catalogs.save(client, server.wholeCatalog());
       }
       notifySharingClients();

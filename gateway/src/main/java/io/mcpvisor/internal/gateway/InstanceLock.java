@@ -2,6 +2,7 @@ package io.mcpvisor.internal.gateway;
 
 import io.mcpvisor.internal.auth.AdminCredentials;
 import io.mcpvisor.internal.http.Tls;
+import io.mcpvisor.internal.protocol.BuildInfo;
 import io.mcpvisor.internal.storage.GatewayInfoFile;
 import io.mcpvisor.internal.storage.Home;
 import io.mcpvisor.internal.text.Text;
@@ -67,7 +68,8 @@ record InstanceLock(Home home, HomeLock lock, List<BoundSocket> sockets) impleme
         Path.of("").toAbsolutePath().toString(),
         arguments,
         attach,
-        options.attachOnly());
+        options.attachOnly(),
+        BuildInfo.VERSION);
   }
 
   static StartException unusable(Home home, IOException e) {

@@ -40,7 +40,8 @@ public record ServedRules(StoredFile file) {
 
   /** Returns the config that was served with rules, or null if there is none. Blocks. */
   public @Nullable Path config() throws IOException {
-    Json saved = file.read();
+    // Below a home that is no folder, no gateway has saved anything.
+    Json saved = Files.isRegularFile(file.path().resolveSibling("")) ? Json.MISSING : file.read();
     return saved.isMissing() ? null : Path.of(saved.get("config").text());
   }
 }

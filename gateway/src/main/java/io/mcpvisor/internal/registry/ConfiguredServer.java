@@ -17,6 +17,7 @@ import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.storage.SavedCatalogs;
 import io.mcpvisor.internal.supervision.Supervisor;
 import io.mcpvisor.internal.supervision.SupervisorListener;
+import io.mcpvisor.internal.transport.Transport;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -70,6 +71,9 @@ public final class ConfiguredServer implements MonitoredServer {
   private long restartsOfReleasedInstances;
 
   private @Nullable Lease secondLease;
+
+  /** Keeps the spare of the latest session's server, so that the next session finds it. */
+  private Transport.@Nullable Launcher keptSpare;
 
   /**
    * The catalogs of session-scoped processes, by the client that each was made for, oldest first.
@@ -206,6 +210,9 @@ public final class ConfiguredServer implements MonitoredServer {
 
   @Override
   public CompletableFuture<Status> restart() {
+    if (keptSpare != null) {
+      keptSpare.discardSpare();
+    }
     return (isShared() ? supervisors() : running().stream())
         .map(Supervisor::restart)
         .reduce((one, other) -> one.thenCombine(other, BinaryOperator.maxBy(URGENCY)))
@@ -231,6 +238,7 @@ public final class ConfiguredServer implements MonitoredServer {
    * gone.
    */
   CompletableFuture<?> retire(String why) {
+    keepSpare(null);
     Stream<CompletableFuture<Void>> ends =
         all().map(server -> server.closeWhenQuiet(why, DRAIN_TIMEOUT));
     CompletableFuture<?> gone = CompletableFuture.allOf(ends.toArray(CompletableFuture<?>[]::new));
@@ -273,6 +281,9 @@ public final class ConfiguredServer implements MonitoredServer {
             catalogFor(client));
     if (client != null) {
       lease.server().setExclusiveClient(client);
+    }
+    if (scope() == Scope.SESSION && settings().get(Setting.SPARE)) {
+      keepSpare(pool.spareOf(workspace == null ? original : original.in(workspace), listener));
     }
     instances.merge(lease.server(), 1, Integer::sum);
     expectedExits.removeIf(CompletableFuture::isDone);
@@ -335,6 +346,16 @@ public final class ConfiguredServer implements MonitoredServer {
       primary.remember(common);
       catalogs.save(definition, common);
     }
+  }
+
+  private void keepSpare(Transport.@Nullable Launcher next) {
+    if (next != null) {
+      next.setWanted(true);
+    }
+    if (keptSpare != null) {
+      keptSpare.setWanted(false);
+    }
+    keptSpare = next;
   }
 
   private Lease hold(ServerDefinition server, Object sharedBy, Catalog known) {

@@ -58,12 +58,12 @@ public final class Encryption {
    * again shows no prompt.
    */
   @GuardedBy("this")
-  private @Nullable Failure failure;
+  private @Nullable KeyFailure failure;
 
   @GuardedBy("this")
   private boolean hasTriedToCreate;
 
-  private record Failure(IOException cause, Object stamp, long at) {}
+  private record KeyFailure(IOException cause, Object stamp, long at) {}
 
   Encryption(Home home, Map<String, String> environment, Platform platform) {
     this.file = home.secretKey();
@@ -170,7 +170,7 @@ public final class Encryption {
                   holder.title()
                       + " has another key than the one with which the secrets were encrypted")
               : e;
-      failure = new Failure(cause, stamp, System.nanoTime());
+      failure = new KeyFailure(cause, stamp, System.nanoTime());
       throw cause;
     }
   }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param attach where {@code attach} connects, or null for a gateway of release 0.1.0
  * @param attachOnly whether {@code attach} started the gateway, which then serves no config and no
  *     {@code /mcp}
+ * @param version the gateway's release, or "" for 0.1.0, which did not write it
  */
 public record GatewayInfoFile(
     long pid,
@@ -26,7 +27,8 @@ public record GatewayInfoFile(
     String folder,
     List<String> arguments,
     @Nullable Attach attach,
-    boolean attachOnly) {
+    boolean attachOnly,
+    String version) {
   /** A port on loopback, and the secrets with which each side proves that it can read the home. */
   public record Attach(int port, String entrySecret, String gatewaySecret) {
     /** Returns null if the gateway accepts no attached servers. */
@@ -58,7 +60,8 @@ public record GatewayInfoFile(
         json.get("folder").text(),
         json.get("arguments").items().stream().map(Json::text).toList(),
         Attach.of(json),
-        json.get("attachOnly").isTrue());
+        json.get("attachOnly").isTrue(),
+        json.get("version").text());
   }
 
   public static boolean isSound(Json json) {
@@ -78,7 +81,8 @@ public record GatewayInfoFile(
         .with("attachPort", attach == null ? null : attach.port)
         .with("entrySecret", attach == null ? null : attach.entrySecret)
         .with("gatewaySecret", attach == null ? null : attach.gatewaySecret)
-        .with("attachOnly", attachOnly);
+        .with("attachOnly", attachOnly)
+        .with("version", version);
   }
 
   @Override

@@ -35,7 +35,11 @@ public record Home(Path folder, Path shared) {
 
   /** Returns the record of what {@code setup} has changed in a client's file. */
   public StoredFile receipt(Path clientFile) {
-    return StoredFile.of(clientFile.toString(), folder.resolve("setups"));
+    return StoredFile.of(clientFile.toString(), receipts());
+  }
+
+  public Path receipts() {
+    return folder.resolve("setups");
   }
 
   public Path audit() {

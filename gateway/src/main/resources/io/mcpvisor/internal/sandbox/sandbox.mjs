@@ -24,6 +24,7 @@ delete process.env.MCPVISOR_SANDBOX;
 delete process.env.MCPVISOR_SANDBOX_VARIABLES;
 process.title = 'mcpvisor sandbox';
 
+const ENDING = 'mcpvisor ending';
 const OLDEST_PATCH = 78;
 const DEFAULT_PORT = '3050';
 const gatewayPorts = new Set([DEFAULT_PORT]);
@@ -101,16 +102,17 @@ function watchGuardedFiles(hidden, onLost) {
   }
 }
 
-/** Returns whether another sandbox may write where this one does, and so relies on the same empty files. */
+/** Returns whether another sandbox may write where this one has put its empty files, and so relies on them. */
 function sharesAFolder() {
-  /** @type {(one: string, other: string) => boolean} */
-  const overlap = (one, other) => `${one}/`.startsWith(`${other}/`) || `${other}/`.startsWith(`${one}/`);
+  /** @type {(folders: string[]) => (file: string) => boolean} */
+  const isWithin = (folders) => (file) => folders.some((folder) => `${file}/`.startsWith(`${folder}/`));
+  const guarded = [process.cwd(), ...policy.filesystem.denyWrite].filter(isWithin(policy.filesystem.allowWrite));
   return fs.readdirSync('/proc').some((pid) => {
     try {
       const variable = /^\d+$/.test(pid) && Number(pid) !== process.pid && fs.readFileSync(`/proc/${pid}/environ`, 'utf8').match(/(?:^|\0)MCPVISOR_SANDBOX=([^\0]*)/);
       /** @type {string[]} */
       const theirs = variable ? JSON.parse(variable[1]).filesystem.allowWrite : [];
-      return theirs.some((folder) => policy.filesystem.allowWrite.some((own) => overlap(own, folder)));
+      return guarded.some(isWithin(theirs)) && !fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').startsWith(ENDING);
     } catch {
       return false; // The process has ended, or is another user's.
     }
@@ -120,6 +122,7 @@ function sharesAFolder() {
 /** @type {(code: number) => never} */
 function exit(code) {
   server?.kill('SIGKILL');
+  process.title = ENDING; // Of two that end at once, at least one then sees that the other is ending.
   // At the exit, sandbox-runtime deletes the empty files. The last sandbox in a folder may do that.
   if (process.platform === 'linux' && sharesAFolder()) process.removeAllListeners('exit');
   process.exit(code);

@@ -40,9 +40,10 @@ record AttachPrefix(List<String> launcher, List<String> options) {
    */
   private static final Set<String> ONLY_SUPERVISE =
       Stream.concat(
-              Stream.of("--name", "--home", "--share"),
+              Stream.of("--name", "--home", "--share", "--no-saved-catalog"),
               Stream.of(
                       Setting.LAZY,
+                      Setting.SPARE,
                       Setting.IDLE_TIMEOUT,
                       Setting.START_TIMEOUT,
                       Setting.CALL_TIMEOUT,

@@ -10,6 +10,7 @@ import static io.mcpvisor.internal.config.dialect.KnownClient.QWEN;
 import static io.mcpvisor.internal.config.dialect.KnownClient.VSCODE;
 import static io.mcpvisor.internal.config.dialect.KnownClient.ZED;
 
+import io.mcpvisor.internal.config.dialect.ClientFiles;
 import io.mcpvisor.internal.config.dialect.KnownClient;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.os.Platform;
@@ -156,7 +157,10 @@ final class LaunchCheck {
     boolean looksForJava =
         machine.platform() == Platform.WINDOWS
             && machine.launcher().size() == 1
-            && !new File(bin, "../runtime").isDirectory();
+            && !new File(bin, "../runtime").isDirectory()
+            && ClientFiles.matching(new File(bin, "../releases").toPath(), "*/runtime")
+                .findAny()
+                .isEmpty();
     if (looksForJava && env.containsKey("JAVA_HOME")) {
       return Optional.of("It sets JAVA_HOME, and mcpvisor may not run on that Java.");
     }

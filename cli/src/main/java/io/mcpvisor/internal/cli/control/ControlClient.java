@@ -91,11 +91,7 @@ public final class ControlClient {
 
   /** Returns when the restart has begun. The gateway first checks that another could start. */
   void restartGateway() {
-    if (!status().get("gateway").fields().containsKey("upgradeNotice")) {
-      throw new ExitException(
-          ExitException.FAULT,
-          "The gateway is of an older release, and cannot restart itself. Run mcpvisor stop, and start it again.");
-    }
+
     request("/control/restart-gateway", Json.EMPTY_OBJECT, NO_LIMIT);
   }
 

@@ -14,9 +14,12 @@ import io.mcpvisor.internal.storage.RestartMarker;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Starts a gateway that outlives this command, and stops or restarts a gateway. */
 public final class DetachedGateway {
@@ -36,11 +39,21 @@ public final class DetachedGateway {
    */
   public static GatewayInfoFile start(Terminal terminal, List<String> arguments)
       throws InterruptedException {
+    return start(terminal, arguments, null);
+  }
+
+  /** Starts the gateway in this folder, or in the command's own if that is null or gone. */
+  public static GatewayInfoFile start(
+      Terminal terminal, List<String> arguments, @Nullable Path folder)
+      throws InterruptedException {
     try (Spinner waiting = terminal.spin("Starting the gateway")) {
       ExistingGateway existing = new ExistingGateway(terminal.home(), terminal::remark);
       existing.awaitRestart();
       existing.killIfDeaf();
-      Process gateway = ProcessTrees.startDetached(builder(terminal.environment(), arguments));
+      Process gateway =
+          ProcessTrees.startDetached(
+              builder(terminal.environment(), arguments)
+                  .directory(folder != null && Files.isDirectory(folder) ? folder.toFile() : null));
       gateway.getOutputStream().close();
       long end = System.nanoTime() + LONGEST_START.toNanos();
       while (!gateway.waitFor(POLL_MILLIS, MILLISECONDS)) {

@@ -43,7 +43,7 @@ final class CookieJar {
   private final Map<Origin, CookieStore> stores = new HashMap<>();
 
   /** Loaded with the first cookie. */
-  private static final class Rules {
+  private static final class CookieRules {
     static final CookieSpec RFC_6265 = new RFC6265CookieSpecFactory().create(null);
   }
 
@@ -82,7 +82,7 @@ final class CookieJar {
     String configuredNames = ";" + configured.replace(" ", "");
     Stream<String> stored =
         store.getCookies().stream()
-            .filter(cookie -> Rules.RFC_6265.match(cookie, placeOf(url)))
+            .filter(cookie -> CookieRules.RFC_6265.match(cookie, placeOf(url)))
             .filter(cookie -> !configuredNames.contains(";" + cookie.getName() + "="))
             .sorted(CookiePriorityComparator.INSTANCE)
             .map(cookie -> cookie.getName() + "=" + cookie.getValue());
@@ -105,7 +105,7 @@ final class CookieJar {
   private static Optional<Cookie> parse(URI url, String header) {
     try {
       List<Cookie> parsed =
-          Rules.RFC_6265.parse(new BasicHeader("Set-Cookie", header), placeOf(url));
+          CookieRules.RFC_6265.parse(new BasicHeader("Set-Cookie", header), placeOf(url));
       for (Cookie cookie : parsed) {
         // The library removes quotes, but a signed value must return byte for byte.
         String pair = header.split(";", 2)[0];

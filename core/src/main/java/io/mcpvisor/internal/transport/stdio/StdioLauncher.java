@@ -34,7 +34,7 @@ public final class StdioLauncher implements Transport.Launcher, AutoCloseable {
 
   /** An empty folder, for servers that have no {@code cwd} once our own folder is deleted. */
   @GuardedBy("this")
-  private @Nullable Path spareFolder;
+  private @Nullable Path emptyFolder;
 
   public StdioLauncher(
       ProcessTrees trees,
@@ -53,6 +53,11 @@ public final class StdioLauncher implements Transport.Launcher, AutoCloseable {
    */
   public Transport.Launcher inheriting(Map<String, String> other) {
     return new StdioLauncher(trees, Platform.variables(other), memory, guard);
+  }
+
+  /** Returns the variables that this launcher's servers inherit. */
+  public Map<String, String> environment() {
+    return environment;
   }
 
   @Override
@@ -115,16 +120,16 @@ public final class StdioLauncher implements Transport.Launcher, AutoCloseable {
     return ChildEnvironment.of(launch.words(), launch.variables()).directory(folder.toFile());
   }
 
-  /** The spare folder is not the user's home, since "." in an argument would then grant that. */
+  /** The empty folder is not the user's home, since "." in an argument would then grant that. */
   private synchronized Path defaultFolder() throws IOException {
     Path own = Path.of("").toAbsolutePath();
     if (Files.isDirectory(own)) {
       return own;
     }
-    if (spareFolder == null || !Files.isDirectory(spareFolder)) {
-      spareFolder = Files.createTempDirectory("mcpvisor-cwd");
-      spareFolder.toFile().deleteOnExit();
+    if (emptyFolder == null || !Files.isDirectory(emptyFolder)) {
+      emptyFolder = Files.createTempDirectory("mcpvisor-cwd");
+      emptyFolder.toFile().deleteOnExit();
     }
-    return spareFolder;
+    return emptyFolder;
   }
 }

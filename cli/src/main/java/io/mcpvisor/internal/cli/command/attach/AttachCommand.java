@@ -44,6 +44,12 @@ public final class AttachCommand implements Callable<Integer> {
   private boolean lazy;
 
   @Option(
+      names = "--no-saved-catalog",
+      description =
+          "Let the client wait for the server, and do not answer it from the server's last run.")
+  private boolean noSavedCatalog;
+
+  @Option(
       names = "--share",
       description =
           "Share one process among entries whose command, settings, folder and variables are the same.")
@@ -94,6 +100,11 @@ public final class AttachCommand implements Callable<Integer> {
 
   private AttachOptions options(Path folder, Map<String, String> environment)
       throws ConfigException {
-    return new AttachOptions(server.toDefinition(folder, environment), lazy, share);
+    if (lazy && noSavedCatalog) {
+      throw new ConfigException(
+          "--lazy lists tools from the saved catalog. Remove either it or --no-saved-catalog.");
+    }
+    return new AttachOptions(
+        server.toDefinition(folder, environment), !noSavedCatalog, lazy, share);
   }
 }

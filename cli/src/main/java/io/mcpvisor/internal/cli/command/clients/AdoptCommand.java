@@ -5,6 +5,7 @@ import io.mcpvisor.internal.cli.adopt.ClientFile;
 import io.mcpvisor.internal.cli.adopt.FileChange;
 import io.mcpvisor.internal.cli.adopt.Machine;
 import io.mcpvisor.internal.cli.adopt.Records;
+import io.mcpvisor.internal.cli.command.gateway.Upgrade;
 import io.mcpvisor.internal.cli.control.ExternalCommands;
 import io.mcpvisor.internal.cli.control.LauncherCommand;
 import io.mcpvisor.internal.cli.options.ConfigOption;
@@ -68,7 +69,7 @@ public final class AdoptCommand implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws ConfigException {
+  public Integer call() throws ConfigException, InterruptedException {
     List<KnownClient> clients =
         names.isEmpty()
             ? List.of(KnownClient.values())
@@ -119,6 +120,9 @@ public final class AdoptCommand implements Callable<Integer> {
           ExitException.USAGE,
           "Nothing was written, since there is no terminal to ask on. To go on, run this command"
               + " again with --yes.");
+    }
+    if (writes && !undo) {
+      Upgrade.offer(terminal);
     }
     return changes.stream().allMatch(change -> change.problem().isEmpty())
         ? ExitException.FINE

@@ -186,7 +186,11 @@ public final class SetupCommand implements Callable<Integer> {
       throws ConfigException, IOException {
     StoredFile receipt = terminal.home().receipt(target);
     Json earlier = receipt.read();
-    receipt.write(plan.receipt().toJson());
+    receipt.write(
+        plan.receipt()
+            .toJson()
+            .with("client", ClientNames.parse(name).id())
+            .with("file", target.toString()));
     try {
       setup.apply(plan);
     } catch (ConfigException e) {

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.cli.control.ControlClient;
-import io.mcpvisor.internal.cli.control.DetachedGateway;
 import io.mcpvisor.internal.cli.control.ServerRow;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Spinner;
 import io.mcpvisor.internal.cli.output.Terminal;
+import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.FailureCause;
@@ -49,7 +49,7 @@ public final class RestartCommand implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws InterruptedException {
+  public Integer call() throws InterruptedException, ConfigException {
     if (gateway == (name != null)) {
       throw new ParameterException(
           requireNonNull(spec).commandLine(),
@@ -64,8 +64,8 @@ public final class RestartCommand implements Callable<Integer> {
     return ExitException.FINE;
   }
 
-  private void restartGateway() throws InterruptedException {
-    Json status = DetachedGateway.restart(terminal);
+  private void restartGateway() throws InterruptedException, ConfigException {
+    Json status = Upgrade.restart(terminal);
     Json url = status.get("gateway").get("url");
     if (json) {
       terminal.print(status);

@@ -75,6 +75,9 @@ public final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException, ConfigException {
+    if (!quiet && terminal.runningGateway() != null && Upgrade.offer(terminal)) {
+      return ExitException.FINE;
+    }
     if (background) {
       List<String> words =
           new ArrayList<>(

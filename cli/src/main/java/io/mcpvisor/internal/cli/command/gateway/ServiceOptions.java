@@ -14,6 +14,7 @@ import io.mcpvisor.internal.config.file.UserFolders;
 import io.mcpvisor.internal.os.Platform;
 import io.mcpvisor.internal.text.Text;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -60,6 +61,10 @@ final class ServiceOptions {
       case schtasks ->
           new TaskScheduler(terminal.home().folder(), domain + System.getProperty("user.name"));
     };
+  }
+
+  boolean isInstalled(Terminal terminal) throws InterruptedException {
+    return Files.exists(manager(terminal).files().get(0));
   }
 
   void run(Terminal terminal, ServiceManager manager, List<ServiceManager.Step> steps)

@@ -17,7 +17,7 @@ import io.mcpvisor.internal.protocol.Content;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
-import java.io.BufferedInputStream;
+import java.io.DataInputStream;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -124,7 +124,7 @@ public final class CallToolCommand implements Callable<Integer> {
   private byte[] readStdin(Json tool) throws InterruptedException {
     int limit = Setting.MAX_MESSAGE_SIZE.fallback();
     FutureTask<byte[]> input =
-        new FutureTask<>(() -> new BufferedInputStream(terminal.in()).readNBytes(limit + 1));
+        new FutureTask<>(() -> new DataInputStream(terminal.in()).readNBytes(limit + 1));
     DaemonThreads.start("stdin", input);
     try {
       try {

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.cli.command.inspect;
 import static java.util.Objects.requireNonNullElse;
 
 import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.cli.command.gateway.Upgrade;
 import io.mcpvisor.internal.cli.control.ControlClient;
 import io.mcpvisor.internal.cli.control.ServerRow;
 import io.mcpvisor.internal.cli.doctor.Diagnosis;
@@ -76,6 +77,7 @@ public final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws ConfigException, InterruptedException {
+    Upgrade.offer(terminal);
     Config config = filter.apply(file.read(terminal));
     List<ServerDefinition> servers =
         name == null ? config.servers() : List.of(ConfigOption.serverOf(config, name));

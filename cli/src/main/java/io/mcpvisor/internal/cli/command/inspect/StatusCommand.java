@@ -1,9 +1,11 @@
 package io.mcpvisor.internal.cli.command.inspect;
 
+import io.mcpvisor.internal.cli.command.gateway.Upgrade;
 import io.mcpvisor.internal.cli.control.ControlClient;
 import io.mcpvisor.internal.cli.control.ServerRow;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Terminal;
+import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.json.Json;
 import java.time.Instant;
 import java.util.List;
@@ -34,7 +36,8 @@ public final class StatusCommand implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() {
+  public Integer call() throws InterruptedException, ConfigException {
+    Upgrade.offer(terminal);
     ControlClient gateway = new ControlClient(terminal.home());
     Json status = gateway.status();
     List<Json> incidents = List.of();

@@ -1,0 +1,92 @@
+// Upgrading from an older gateway, and uninstalling.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { ROOT, Site, needs, own, runs, until } from './harness.mjs';
+
+/** Installs this build in another folder, under the version 0.0.9, and returns its launcher. */
+async function olderRelease(site) {
+  const version = 'io/mcpvisor/internal/protocol/version.txt';
+  fs.cpSync(path.join(ROOT, 'cli/src/main/dist'), site.file('old'), { recursive: true });
+  fs.copyFileSync(path.join(ROOT, 'cli/target/app/lib/mcpvisor.jar'), site.file('old/lib/mcpvisor.jar'));
+  save(site, version, '0.0.9');
+  assert.equal((await site.run('jar', ['-u0f', 'old/lib/mcpvisor.jar', version])).code, 0);
+  return site.file('old/bin/mcpvisor');
+}
+
+function save(site, name, text) {
+  fs.mkdirSync(path.dirname(site.file(name)), { recursive: true });
+  fs.writeFileSync(site.file(name), text);
+}
+
+test('a newer command offers the hand-over, and keeps the older gateway if a server would be lost', async (t) => {
+  if (!needs(t, 'script')) return;
+  const site = new Site(t);
+  const old = await olderRelease(site);
+  site.write({ a: own('stage', { env: { KEY: '${FROM_THE_SHELL}' } }) });
+  site.env.FROM_THE_SHELL = 'set';
+  await site.run(old, ['serve', '--background', '--config', site.config, '--port', '0']);
+  await site.cli('wait');
+  const before = site.address;
+  const status = await site.cli('status', '--json');
+  assert.match(status.stderr, /older release \(0\.0\.9\).*mcpvisor restart --gateway/);
+  assert.deepEqual([JSON.parse(status.stdout).gateway.pid, site.address.pid], [before.pid, before.pid]);
+
+  const lacking = await site.shell('unset FROM_THE_SHELL; mcpvisor restart --gateway');
+  assert.deepEqual([lacking.code, /FROM_THE_SHELL/.test(lacking.stderr), site.address.version], [1, true, '0.0.9']);
+
+  const asked = await site.run('script', ['-qec', 'mcpvisor status', '/dev/null'], 'y\n');
+  assert.match(asked.stdout, /Do that now\?[^]*The gateway now runs/);
+  assert.deepEqual([site.address.publicUrl, site.address.config, (await site.cli('wait')).code], [before.publicUrl, before.config, 0]);
+  assert.deepEqual([(await site.cli('status')).stderr, (await site.run(old, ['status'])).stderr], ['', '']);
+});
+
+const CLIENTS = {
+  '.cursor/mcp.json': JSON.stringify({ mcpServers: { notes: own('notes') } }),
+  '.codex/config.toml': '# Mine.\n[mcp_servers.db]\ncommand = "db"\n',
+  'elsewhere/gemini.json': '{"mcpServers": {}}',
+};
+
+async function movedIn(t) {
+  const site = new Site(t);
+  const systemctl = site.standIn('systemctl');
+  Object.entries(CLIENTS).forEach(([name, text]) => save(site, name, text));
+  save(site, 'home/mcp.json', JSON.stringify({ mcpServers: { a: own('stage') } }));
+  for (const line of ['serve --background --port 0', 'wait', 'adopt --yes', 'setup cursor', 'setup gemini --file elsewhere/gemini.json']) {
+    const { code, stderr } = await site.cli(...line.split(' '));
+    assert.equal(code, 0, `${line}: ${stderr}`);
+  }
+  const changed = () => Object.keys(CLIENTS).filter((name) => fs.readFileSync(site.file(name), 'utf8') !== CLIENTS[name]);
+  assert.deepEqual(changed(), Object.keys(CLIENTS));
+  return { site, systemctl, changed };
+}
+
+test('uninstall restores every client, removes the service, stops the gateway, and deletes only when told to', { skip: process.platform !== 'linux' }, async (t) => {
+  const { site, systemctl, changed } = await movedIn(t);
+  const unit = '.config/systemd/user/mcpvisor.service';
+  save(site, unit, '[Unit]\n');
+  const pids = [site.address.pid, (await site.status('a')).pid];
+  assert.equal((await site.cli('uninstall', '--purge', '--dry-run')).code, 0);
+  assert.equal((await site.cli('uninstall', '--purge')).code, 2);
+  assert.deepEqual([changed().length, pids.every(runs), systemctl()], [3, true, []]);
+
+  const { code, stderr } = await site.cli('uninstall');
+  assert.equal(code, 0, stderr);
+  assert.deepEqual([changed(), fs.existsSync(site.file(unit)), fs.existsSync(site.file('home/mcp.json'))], [[], false, true]);
+  assert.ok(systemctl().some((words) => words.includes('disable')));
+  await until(() => !pids.some(runs));
+
+  save(site, 'home/mine.txt', '');
+  assert.equal((await site.cli('uninstall', '--purge', '--yes')).code, 0);
+  assert.deepEqual(fs.readdirSync(site.home), ['mine.txt']);
+});
+
+test('uninstall stops and deletes nothing while an entry cannot be taken back', async (t) => {
+  const { site } = await movedIn(t);
+  const codex = site.file('.codex/config.toml');
+  fs.writeFileSync(codex, fs.readFileSync(codex, 'utf8').replace('"attach",', '"attach", "--disabled-tools", "drop",'));
+  const { code, stdout, stderr } = await site.cli('uninstall', '--purge', '--yes');
+  assert.match(stdout + stderr, /--disabled-tools[^]*still needs mcpvisor/);
+  assert.deepEqual([code, runs(site.address.pid), fs.existsSync(site.file('home/mcp.json'))], [1, true, true]);
+});
