@@ -9,7 +9,10 @@ systems='linux-x64 linux-arm64 darwin-arm64 darwin-x64 win32-x64'
 
 archive=$target/mcpvisor-$version.tar.gz
 if [ ! -f "$archive" ] || [ -n "$(find "$root"/pom.xml "$root"/*/pom.xml "$root"/*/src/main -type f -newer "$archive" | head -n 1)" ]; then
-  (cd "$root" && mvn -B -q -Dquick -Dmaven.test.skip -pl cli -am package) >&2
+  (
+    [ -f "${JAVA_HOME:-}/bin/javac" ] || [ "$(uname -s)" != Linux ] || unset JAVA_HOME # It is a JDK for Windows.
+    cd "$root" && mvn -B -q -Dquick -Dmaven.test.skip -pl cli -am package
+  ) >&2
 fi
 bundle=$("$root/cli/bundle.sh")
 system=$(basename "$bundle" .tar.gz | sed "s/^mcpvisor-$version-//; s/macos/darwin/; s/windows/win32/; s/x86_64/x64/; s/aarch64/arm64/")

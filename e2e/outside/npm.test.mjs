@@ -117,6 +117,14 @@ test('where no copy can be made, mcpvisor runs from the package and says so', as
 
 const skip = !REQUIRE_ALL_SUITES && !(WINDOWS_JDK && WINDOWS_TOOLS) && "needs Wine, Windows' Node in WINDOWS_TOOLS, and a JDK for Windows in WINDOWS_JDK";
 
+/**
+ * Wine 8 lacks a function that Java 24 calls for its first socket, and without which it crashes. This makes Java call one with
+ * the same signature. Its answer only adds to the list of this machine's addresses, which mcpvisor does not use here.
+ */
+function mendForWine(library) {
+  fs.writeFileSync(library, fs.readFileSync(library, 'latin1').replaceAll('GetAnycastIpAddressTable', 'GetUnicastIpAddressTable'), 'latin1');
+}
+
 test('on Windows the packages install, adopt, and bring a killed server back', { skip }, async (t) => {
   if (!needs(t, 'wine')) return;
   const site = new Site(t);
@@ -128,21 +136,25 @@ test('on Windows the packages install, adopt, and bring a killed server back', {
   const run = (...words) => {
     const log = fs.openSync(site.file('output'), 'w');
     const { status } = spawnSync('wine', ['cmd', '/c', ...words], { env: site.env, cwd: site.dir, stdio: ['ignore', log, log] });
-    assert.equal(status, 0, fs.readFileSync(site.file('output'), 'utf8'));
+    const output = fs.readFileSync(site.file('output'), 'utf8');
+    assert.equal(status, 0, output);
+    return output;
   };
   const file = site.file('.gemini/settings.json');
   fs.mkdirSync(path.dirname(file));
-  // Java can use a pipe, and so can a Node that Java has started.
   fs.writeFileSync(file, JSON.stringify({ mcpServers: { a: { command: 'node', args: [inWine(FAULTY_SERVER)] } } }));
 
   run('npm', 'install', '--global', '--offline', '--prefix', inWine(site.file('npm prefix')), ...packages.map(inWine));
-  run('mcpvisor', 'adopt', 'gemini', '--yes');
+  mendForWine(site.file('npm prefix/node_modules/@mcpvisor/win32-x64/runtime/bin/net.dll'));
+  // Wine's cmd.exe cannot run the mcpvisor.cmd that npm writes, so this does what that file does.
+  assert.match(run('node', inWine(site.file('npm prefix/node_modules/mcpvisor/bin/mcpvisor.cjs')), 'adopt', 'gemini', '--yes'), /adopted/);
   fs.rmSync(site.file('npm prefix'), { recursive: true });
 
   const { command, args } = JSON.parse(fs.readFileSync(file)).mcpServers.a;
   assert.match(command, /\\Programs\\mcpvisor\\bin\\mcpvisor\.cmd$/);
   const client = new StdioClient(site.spawn('wine', ['cmd', '/c', command, ...args]));
   const pid = await pidOf(client);
+  assert.doesNotMatch(client.child.stderrText, /acts as wrap/);
   assert.equal((await site.status('a')).attached, true);
   run('taskkill', '/F', '/PID', String(pid));
   await until(async () => (await site.status('a')).restarts === 1);

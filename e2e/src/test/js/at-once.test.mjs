@@ -61,6 +61,7 @@ test('another variable, folder or capability, and the flag, each make the client
   const { site, server, release } = await seenBefore(t);
   const entries = [
     [wire(site, attach('a', server), { ACCOUNT: 'other' })],
+    [wire(site, attach('a', server, '--env-filter', 'SPEC,PATH'))],
     [wire(site, attach('a', server), {}, { cwd: site.file('bin') })],
     [wire(site, attach('a', server)), { roots: {} }],
     [wire(site, attach('a', server, '--no-saved-catalog'))],
@@ -70,6 +71,11 @@ test('another variable, folder or capability, and the flag, each make the client
   assert.deepEqual(entries.flatMap(([entry]) => entry.heard()), []);
   release();
   await Promise.all(handshakes);
+
+  // Those entries have not displaced the first one's catalog.
+  await entries[0][0].request('tools/list');
+  fs.writeFileSync(site.file('held'), '');
+  await opened(site, attach('a', server));
   assertSays(await site.cli(...attach('a', server, '--lazy', '--no-saved-catalog')), 2, /Remove either/);
 });
 

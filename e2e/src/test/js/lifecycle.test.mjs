@@ -80,7 +80,10 @@ test('damaged files in the home are set aside, and stop no start', async (t) => 
   }
   await site.ready();
   assert.equal((await (await site.bare()).call('alpha__echo', { message: 'hi' })).text, 'hi');
-  for (const file of files) assert.ok(fs.existsSync(`${file}.damaged`) && site.stderr.includes(`${file} is damaged`), file);
+  // Pins stay where they are, since a missing file would mean that any tool is trusted at first sight.
+  const pins = files.find((file) => file.includes('/pins/'));
+  assert.ok(site.stderr.includes(`Cannot read the pins of "alpha" in ${pins}`));
+  for (const file of files.filter((each) => each !== pins)) assert.ok(fs.existsSync(`${file}.damaged`) && site.stderr.includes(`${file} is damaged`), file);
 });
 
 test('a server gets the environment of the user, not that of the launcher, and any letters', async (t) => {

@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -71,7 +70,7 @@ class SuggestionsTest {
               assertThat(root.subcommands()).as(match.group()).containsKey(match.group(1));
               CommandLine command = root.subcommands().get(match.group(1));
               boolean runsByItself =
-                  command.getCommand() instanceof Callable && match.group(2).isEmpty();
+                  command.getCommand() instanceof Runnable && match.group(2).isEmpty();
               if (!command.getSubcommands().isEmpty() && !runsByItself) {
                 assertThat(command.getSubcommands())
                     .as(match.group())

@@ -32,7 +32,8 @@ class SpareTest extends SupervisorTestBase {
     clock.advance(server.lingerMillis);
     assertThat(spare.received)
         .extracting(Message::method)
-        .containsExactly("initialize", "notifications/initialized", "tools/list", "tools/call");
+        .containsExactly(
+            "initialize", "notifications/initialized", "ping", "tools/list", "tools/call");
     spare.answer(spare.lastCall());
     assertThat(call.answer().reply().isError()).isFalse();
     assertThat(supervisor.status().pid()).isEqualTo(101);

@@ -258,10 +258,7 @@ public final class AttachedServers {
     }
   }
 
-  /**
-   * Stores the catalogs of entries, in one file for each command, folder and client. A catalog is
-   * valid only while the variables stay the same.
-   */
+  /** Stores an entry's catalogs: one for each client, with this command, folder and variables. */
   private final class EntryCatalogs implements BridgedServer.CatalogStore {
     private final EntryIdentity identity;
 
@@ -279,16 +276,16 @@ public final class AttachedServers {
 
     @Override
     public Catalog load(Json client) {
-      return catalogs.load(fileKey(client), keyedDigest.apply(identity.toText()));
+      return catalogs.loadOfEntry(digest(client));
     }
 
     @Override
     public void save(Json client, Catalog catalog) {
-      catalogs.save(fileKey(client), keyedDigest.apply(identity.toText()), catalog);
+      catalogs.saveOfEntry(digest(client), catalog);
     }
 
-    private String fileKey(Json client) {
-      return keyedDigest.apply(identity.command() + " " + client);
+    private String digest(Json client) {
+      return keyedDigest.apply(identity.toText() + " " + client);
     }
   }
 }

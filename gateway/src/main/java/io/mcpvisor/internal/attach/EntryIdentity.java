@@ -6,6 +6,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.os.Platform;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import java.util.List;
 import java.util.Map;
@@ -66,6 +67,10 @@ record EntryIdentity(Endpoint command, Settings settings, Map<String, String> va
    */
   String toText() {
     Endpoint.Command program = (Endpoint.Command) command;
+    List<String> settingsOfProcess =
+        Setting.OF_A_PROCESS.stream()
+            .map(setting -> String.valueOf(settings.get(setting)))
+            .toList();
     return Json.of(
             List.of(
                 program.program(),
@@ -74,7 +79,8 @@ record EntryIdentity(Endpoint command, Settings settings, Map<String, String> va
                 String.valueOf(program.cwd())
                     + (program.secrets().isEmpty() ? "" : program.secrets())
                     + requireNonNullElse(program.sandbox(), ""),
-                variables))
+                variables,
+                settingsOfProcess))
         .toString();
   }
 }

@@ -29,6 +29,10 @@ final class Terms {
           "\\p{Lu}{2,}+s(?!\\p{Ll})|\\p{Lu}+(?!\\p{Ll})|\\p{Lu}?[\\p{L}\\p{M}&&[^\\p{Lu}]]++|\\p{N}++");
 
   private static final Pattern LATIN_ACCENT = Pattern.compile("(?<=[a-z])\\p{Mn}+");
+
+  /** Marks a stop word, since the stem of another word may be spelt the same. */
+  private static final String STOP = ".";
+
   private static final int LONGEST_WORD = 64;
   private static final int MAX_CACHED = 20_000;
 
@@ -42,7 +46,14 @@ final class Terms {
   private final SnowballStemmer stemmer = new SnowballStemmer(SnowballStemmer.ALGORITHM.ENGLISH);
   private final Map<String, List<String>> byWord = new HashMap<>();
 
+  /** Stop words count only in a text that has no others, such as the name of a tool "about". */
   List<String> of(String text) {
+    List<String> all = withStopWords(text);
+    List<String> others = all.stream().filter(term -> !term.endsWith(STOP)).toList();
+    return others.isEmpty() ? all : others;
+  }
+
+  private List<String> withStopWords(String text) {
     List<String> terms = new ArrayList<>();
     for (Matcher run = RUN.matcher(Normalizer.normalize(text, Normalizer.Form.NFKC));
         run.find(); ) {
@@ -77,8 +88,7 @@ final class Terms {
                     .matcher(
                         Normalizer.normalize(part.toLowerCase(Locale.ROOT), Normalizer.Form.NFD))
                     .replaceAll(""))
-        .filter(part -> !STOP_WORDS.contains(part))
-        .map(part -> stemmer.stem(part).toString())
+        .map(part -> STOP_WORDS.contains(part) ? part + STOP : stemmer.stem(part).toString())
         .toList();
   }
 

@@ -5,18 +5,24 @@ import static java.util.Objects.requireNonNullElse;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.text.Text;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Saves each server's catalog, so that a later run can list its tools before the server is up. */
 public final class SavedCatalogs {
   /** How long to keep the catalog of a server that is not in the config. */
   private static final Duration KEPT_FOR = Duration.ofDays(30);
+
+  static final int MAX_ENTRIES = 256;
+  private static final String ENTRY = "entry-";
 
   private final Path folder;
   private final AsyncFileWriter fileWriter;
@@ -30,27 +36,41 @@ public final class SavedCatalogs {
 
   /** Returns the saved catalog, or an unknown one if the server's endpoint has changed. Blocks. */
   public Catalog load(ServerDefinition server) {
-    return load(server.name(), server.fingerprint());
+    return load(file(server), server.fingerprint());
   }
 
-  public Catalog load(String name, String fingerprint) {
+  /**
+   * Returns the catalog of an attached entry. {@code digest} must cover all that the catalog
+   * depends on. Blocks.
+   */
+  public Catalog loadOfEntry(String digest) {
+    StoredFile file = entryFile(digest);
+    if (!file.path().toFile().setLastModified(System.currentTimeMillis())) {
+      makeRoomForEntry();
+    }
+    return load(file, digest);
+  }
+
+  public void saveOfEntry(String digest, Catalog catalog) {
+    save(entryFile(digest), "", digest, catalog);
+  }
+
+  private Catalog load(StoredFile file, String fingerprint) {
     Json saved =
-        StoredFile.of(name, folder)
-            .load(
-                json -> json.get("fingerprint").isString() && json.get("catalog").isObject(),
-                warnings);
+        file.load(
+            json -> json.get("fingerprint").isString() && json.get("catalog").isObject(), warnings);
     return saved.get("fingerprint").text().equals(fingerprint)
         ? Catalog.fromJson(saved.get("catalog"))
         : Catalog.UNKNOWN;
   }
 
   public void save(ServerDefinition server, Catalog catalog) {
-    save(server.name(), server.fingerprint(), catalog);
+    save(file(server), server.name(), server.fingerprint(), catalog);
   }
 
-  public void save(String name, String fingerprint, Catalog catalog) {
+  private void save(StoredFile file, String name, String fingerprint, Catalog catalog) {
     fileWriter.save(
-        StoredFile.of(name, folder),
+        file,
         () ->
             Json.object("server", name)
                 .with("fingerprint", fingerprint)
@@ -67,6 +87,23 @@ public final class SavedCatalogs {
         warnings.accept("Cannot delete the unused catalog " + file + ".");
       }
     }
+  }
+
+  /** A client that passes a new variable at each start would otherwise fill the folder. */
+  private void makeRoomForEntry() {
+    File[] files =
+        folder
+            .toFile()
+            .listFiles((parent, name) -> name.startsWith(ENTRY) && name.endsWith(".json"));
+    Stream.of(requireNonNullElse(files, new File[0]))
+        .map(file -> Map.entry(file, -file.lastModified()))
+        .sorted(Map.Entry.comparingByValue())
+        .skip(MAX_ENTRIES - 1)
+        .forEach(oldest -> oldest.getKey().delete());
+  }
+
+  private StoredFile entryFile(String digest) {
+    return new StoredFile(folder.resolve(ENTRY + Text.sha256(digest).substring(0, 16) + ".json"));
   }
 
   private StoredFile file(ServerDefinition server) {

@@ -77,6 +77,12 @@ class ToolSearchTest {
   }
 
   @Test
+  void aToolWhoseNameIsAStopWordIsFoundByIt() {
+    offer(server, "{'name':'about'},{'name':'read_about_page'}");
+    assertThat(find(new ToolSearch(null), "about", route -> true, 5)).containsExactly("about");
+  }
+
+  @Test
   void aHiddenToolTakesNoPlaceAndAChangedListIsIndexedAgain() {
     ToolSearch search = new ToolSearch(null);
     assertThat(find(search, "delete branch", route -> !route.name().startsWith("delete"), 1))
