@@ -11,7 +11,7 @@ import { ROOT, build } from './projects.mjs';
 const SERVER = `${ROOT}/gauntlet/faulty-server.mjs`;
 
 async function until(condition) {
-  for (const end = Date.now() + 120_000; Date.now() < end; await sleep(50)) {
+  for (const end = Date.now() + 120_000; Date.now() < end; await sleep(50, null, { ref: false })) {
     const value = await condition();
     if (value) return value;
   }

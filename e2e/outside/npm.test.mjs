@@ -64,7 +64,7 @@ async function assertRecovers(client) {
 
 /** Returns the main package as a later release, whose jar reports that version. */
 function asRelease(site, version) {
-  const script = `tar -xzf "$0" && cd package && npm pkg set version=$1 jarSha256=other && mkdir -p "$(dirname "$2")" && echo $1 >"$2" &&
+  const script = `rm -rf package && tar -xzf "$0" && cd package && npm pkg set version=$1 jarSha256=other && mkdir -p "$(dirname "$2")" && echo $1 >"$2" &&
     jar -u0f app/lib/mcpvisor.jar "$2" && rm -r io && npm pack --silent`;
   const name = execFileSync('sh', ['-c', script, linux[0], version, 'io/mcpvisor/internal/protocol/version.txt'], { cwd: site.dir, encoding: 'utf8' });
   return site.file(`package/${name.trim()}`);
@@ -80,7 +80,12 @@ test('an entry that npx has adopted outlasts the cache of npx and an upgrade, an
   assert.ok(mapped.includes(site.file('.local/share/mcpvisor/releases')));
   if (BUNDLED_JDK || REQUIRE_ALL_SUITES) assert.match(mapped, /serve\.aot/);
 
-  await run('npm', 'install', '--global', asRelease(site, '99.0.0'), linux[1]);
+  // The gateway still runs the first release, and must keep its files through two upgrades.
+  for (const version of ['98.0.0', '99.0.0']) {
+    await run('npm', 'install', '--global', asRelease(site, version), linux[1]);
+    await run('mcpvisor', '--version');
+  }
+  assert.equal(fs.readdirSync(site.file('.local/share/mcpvisor/releases')).filter((name) => /^\d/.test(name)).length, 3);
   assert.match(await run('mcpvisor', 'status'), /older release/);
   await run('mcpvisor', 'restart', '--gateway');
   assert.equal(site.address.version, '99.0.0');
@@ -89,6 +94,8 @@ test('an entry that npx has adopted outlasts the cache of npx and an upgrade, an
   // An older package runs as it is, and leaves the entries with the newer one.
   assert.doesNotMatch(await run('npx', '--yes', '-p', linux[0], '-p', linux[1], 'mcpvisor', '--version'), /99/);
   assert.match(await run(site.file('.local/share/mcpvisor/bin/mcpvisor'), '--version'), /99\.0\.0/);
+  fs.truncateSync(site.file('.local/share/mcpvisor/releases/current.json'));
+  assert.equal(await run('mcpvisor', '--version'), 'mcpvisor 99.0.0\n');
 
   client.child.stdin.end();
   await client.child.ended;

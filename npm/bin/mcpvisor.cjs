@@ -15,7 +15,8 @@ if (args[0] === 'adopt' && env.PATH) env.PATH = env.PATH.split(path.delimiter).f
 /** @returns {string[]} the command that runs mcpvisor, without its arguments */
 function onUnix() {
   if (javaHome) Object.assign(env, { MCPVISOR_OUTER_JAVA_HOME: env.JAVA_HOME ?? '', JAVA_HOME: javaHome });
-  return ['/bin/sh', launcher];
+  // The launcher may name a newer release than this package's, which is the one to run.
+  return ['/bin/sh', '-c', 'mcpvisor_launcher=$0 mcpvisor_helper=$0 mcpvisor_app=$1; shift; . "$mcpvisor_app/bin/mcpvisor"', launcher, app];
 }
 
 /** Does what bin/mcpvisor.cmd does, since cmd.exe would change some arguments. */

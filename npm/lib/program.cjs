@@ -97,20 +97,33 @@ function replace(file, text) {
 }
 
 /**
- * Deletes the releases that are not kept. Windows refuses the rename while a program runs from that folder.
+ * Deletes the releases that are neither kept nor running. Windows refuses the rename while a program runs from that folder.
  * @param {string} releases
  * @param {(string | undefined)[]} kept
  */
 function prune(releases, kept) {
+  const running = IS_WINDOWS ? '' : require('node:child_process').spawnSync('ps', ['-Aww', '-o', 'args='], { encoding: 'utf8', maxBuffer: Infinity }).stdout;
+  if (!IS_WINDOWS && !running) return;
   for (const name of fs.readdirSync(releases).filter((each) => !kept.includes(each) && !each.startsWith('current.json'))) {
     try {
       const folder = path.join(releases, name);
+      if (running.includes(`releases/${name}/`)) continue;
       if (name.startsWith('draft-') && Date.now() - fs.statSync(folder).mtimeMs < ABANDONED_AFTER_MS) continue;
       fs.renameSync(folder, `${folder}.old`);
       fs.rmSync(`${folder}.old`, { recursive: true });
     } catch {
       // The next upgrade tries again.
     }
+  }
+}
+
+/** @type {(note: string) => {id: string, version: string} | undefined} */
+function currentRelease(note) {
+  try {
+    const { id, version } = readJson(note);
+    return fs.existsSync(path.join(path.dirname(note), id)) ? { id, version: String(version) } : undefined;
+  } catch {
+    return undefined; // It is written anew.
   }
 }
 
@@ -134,13 +147,10 @@ function findProgram() {
     const [app, launcher, note] = [path.join('releases', id), LAUNCHER, path.join('releases', 'current.json')].map((name) => path.join(folder, name));
     if (!fs.existsSync(app)) copy(app, system);
     if (!system && !IS_WINDOWS && !fs.existsSync(path.join(app, 'lib', 'java'))) linkJava(app);
-    /** @type {{id: string, version: string} | undefined} */
-    const current = fs.existsSync(note) && fs.existsSync(launcher) ? readJson(note) : undefined;
-    if (current && isOlder(own.version, current.version)) return { app, launcher: path.join(app, LAUNCHER) };
-    if (current?.id !== id) {
+    const current = fs.existsSync(launcher) ? currentRelease(note) : undefined;
+    if (!current || (current.id !== id && !isOlder(own.version, current.version))) {
       replace(launcher, launcherText(folder, id));
       replace(note, JSON.stringify({ id, version: own.version }));
-      // A gateway may still run the last release.
       if (current) prune(path.dirname(app), [id, current.id]);
     }
     return { app, launcher };

@@ -41,11 +41,20 @@ test('a known server is listed before it has started, and a call by an outdated 
   assert.equal(same.called, 'same');
   assert.deepEqual(refused.map(({ isError, called }) => [isError, called]), Array(3).fill([true, undefined]));
   assert.match(refused[0].content[0].text, /not sent[^]*other arguments[^]*"url"/);
-  assert.match(refused[2].content[0].text, /not sent[^]*no longer has it/);
+  assert.match(refused[2].content[0].text, /not sent[^]*does not list it now/);
 
   await until(() => entry.heard().some(({ method }) => method === 'notifications/tools/list_changed'));
   assert.equal((await entry.tool('changed', { url: 'x' })).result.called, 'changed');
   assert.deepEqual((await entry.request('tools/list')).result.tools, LIVE);
+});
+
+test('a call by a saved definition is not sent to a server that fails to list its tools', async (t) => {
+  const { site, server, release } = await seenBefore(t);
+  fs.writeFileSync(site.file('spec.json'), JSON.stringify({ listsNothing: true }));
+  const entry = await opened(site, attach('a', server, '--list-timeout', '200ms'));
+  release();
+  const { result } = await entry.tool('changed', { path: 'x' });
+  assert.match(result.content[0].text, /has not listed its tools[^]*not sent/);
 });
 
 test('a client that has listed the live tools is refused nothing', async (t) => {

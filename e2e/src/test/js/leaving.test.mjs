@@ -77,9 +77,14 @@ test('uninstall restores every client, removes the service, stops the gateway, a
   assert.ok(systemctl().some((words) => words.includes('disable')));
   await until(() => !pids.some(runs));
 
-  save(site, 'home/mine.txt', '');
+  save(site, '.cursor/mcp.json', JSON.stringify({ mcpServers: { mine: { command: 'mcpvisor', args: ['wrap', '--', 'db'] } } }));
+  const refused = await site.cli('uninstall', '--purge', '--yes');
+  assert.deepEqual([refused.code, /"mine" in .* still runs mcpvisor/.test(refused.stderr)], [1, true]);
+
+  save(site, '.cursor/mcp.json', '{}');
+  ['home/.env', 'home/logs/mine.log'].forEach((name) => save(site, name, ''));
   assert.equal((await site.cli('uninstall', '--purge', '--yes')).code, 0);
-  assert.deepEqual(fs.readdirSync(site.home), ['mine.txt']);
+  assert.deepEqual(fs.readdirSync(site.home, { recursive: true }).sort(), ['.env', 'logs', 'logs/mine.log']);
 });
 
 test('uninstall stops and deletes nothing while an entry cannot be taken back', async (t) => {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { send, serve, text } from './wire.mjs';
 
 const META = 'io.modelcontextprotocol/';
-const { eras = ['old'], capabilities = { tools: {} }, tools = [], instructions, result } = JSON.parse(fs.readFileSync(process.env.SPEC));
+const { eras = ['old'], capabilities = { tools: {} }, tools = [], instructions, result, listsNothing } = JSON.parse(fs.readFileSync(process.env.SPEC));
 let handshake;
 
 serve({
@@ -13,7 +13,7 @@ serve({
   }),
   ...(eras.includes('new') && { 'server/discover': () => ({ supportedVersions: ['2026-07-28'], capabilities, instructions }) }),
   ping: () => ({}),
-  'tools/list': () => ({ tools: tools.map((tool) => ({ inputSchema: { type: 'object' }, ...tool })) }),
+  'tools/list': () => (listsNothing ? new Promise(() => {}) : { tools: tools.map((tool) => ({ inputSchema: { type: 'object' }, ...tool })) }),
   'tools/call': ({ name, _meta }) => ({
     ...text(JSON.stringify(handshake ?? { protocolVersion: _meta[`${META}protocolVersion`], capabilities: _meta[`${META}clientCapabilities`] })),
     called: name,

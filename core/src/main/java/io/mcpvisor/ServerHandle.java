@@ -27,6 +27,7 @@ import io.mcpvisor.internal.transport.FailureCause;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -205,11 +206,7 @@ final class ServerHandle implements SupervisorListener {
 
   <T> CompletableFuture<T> call(
       String method, Json params, CallOptions callOptions, Function<Outcome.Answered, T> convert) {
-    if (server().status().state() == ServerState.NEEDS_AUTH
-        && definition.endpoint() instanceof Endpoint.Remote remote
-        && remote.moreHeaders() != null) {
-      server().restart(); // The supplier may have a new token by now.
-    }
+    retryWithNewHeaders(Duration.ZERO);
     Caller asking =
         conversations.computeIfAbsent(
             requireNonNullElse(callOptions.conversation, NO_CONVERSATION),
@@ -235,6 +232,23 @@ final class ServerHandle implements SupervisorListener {
           }
         });
     return pending.result;
+  }
+
+  /**
+   * Connects again to a server that refused its headers at least this long ago, since the supplier
+   * may have a new token by now. Returns whether it does.
+   */
+  boolean retryWithNewHeaders(Duration pause) {
+    Status status = server().status();
+    boolean retries =
+        status.state() == ServerState.NEEDS_AUTH
+            && definition.endpoint() instanceof Endpoint.Remote remote
+            && remote.moreHeaders() != null
+            && (pause.isZero() || status.since().plus(pause).isBefore(Instant.now()));
+    if (retries) {
+      server().restart();
+    }
+    return retries;
   }
 
   /** Tracks a call until it has ended, so that {@link #release} can cancel it. */
@@ -348,7 +362,8 @@ final class ServerHandle implements SupervisorListener {
             failure,
             status.attempting(),
             status.nextAttempt()),
-        server().catalog().handshakeResult());
+        server().catalog().handshakeResult(),
+        definition.settings().get(Setting.OPTIONAL));
   }
 
   McpException notSent(Status status, FailureCause cause) {

@@ -39,6 +39,7 @@ final class ServerLists {
       return CompletableFuture.failedFuture(
           handle.notSent(handle.lastStatus(), FailureCause.of("it is disabled in its settings")));
     }
+    handle.retryWithNewHeaders(Duration.ZERO);
     CompletableFuture<?> current =
         server.catalog().knows(kind) ? settled(kind) : within(Setting.WAIT_TIMEOUT, kind);
     return current.thenApply(
@@ -70,7 +71,10 @@ final class ServerLists {
   }
 
   private synchronized CompletableFuture<Void> awaitFirstTools() {
-    if (firstWait == null) {
+    boolean retries =
+        handle.retryWithNewHeaders(
+            handle.server().definition().settings().get(Setting.START_COOLDOWN));
+    if (firstWait == null || retries) {
       firstWait = within(Setting.LIST_TIMEOUT, ListKind.TOOLS);
     }
     return firstWait;

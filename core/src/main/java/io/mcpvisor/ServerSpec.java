@@ -43,21 +43,26 @@ public final class ServerSpec {
    */
   private final Set<String> given;
 
+  /** The values to mask, under names that mark them as secret. */
+  private final Map<String, String> secrets;
+
   /** Null unless the server has a transport of its own. */
   final Transport.@Nullable Launcher launcher;
 
   private ServerSpec(Endpoint endpoint, Settings settings) {
-    this(endpoint, settings, Set.of(), null);
+    this(endpoint, settings, Set.of(), Map.of(), null);
   }
 
   private ServerSpec(
       Endpoint endpoint,
       Settings settings,
       Set<String> given,
+      Map<String, String> secrets,
       Transport.@Nullable Launcher launcher) {
     this.endpoint = endpoint;
     this.settings = settings;
     this.given = given;
+    this.secrets = secrets;
     this.launcher = launcher;
   }
 
@@ -66,6 +71,7 @@ public final class ServerSpec {
         new Endpoint.Command("in-memory", List.of(UUID.randomUUID().toString()), Map.of(), null),
         Settings.DEFAULTS,
         Set.of(),
+        Map.of(),
         launcher);
   }
 
@@ -293,8 +299,22 @@ public final class ServerSpec {
     return with(settingNamed(name), value);
   }
 
-  static Setting<?> settingNamed(String name) {
+  /**
+   * Has a value masked in this server's output, in its failures and in the log. A variable or a
+   * header with a name such as {@code API_TOKEN} is masked without this.
+   *
+   * @param value a secret, such as one that is part of an argument
+   * @return the changed spec
+   */
+  public ServerSpec withSecret(String value) {
+    return new ServerSpec(
+        endpoint, settings, given, plus(secrets, "secret " + secrets.size(), value), launcher);
+  }
+
+  static Setting<?> settingNamed(String written) {
     List<String> names = Setting.OF_A_SERVER.stream().map(Setting::name).toList();
+    // A framework that reads settings from environment variables has lost their case.
+    String name = names.stream().filter(written::equalsIgnoreCase).findAny().orElse(written);
     if (name.equals(Setting.PIN.name()) || name.equals(Setting.MAX_RESULT_SIZE.name())) {
       throw new IllegalArgumentException(
           "Only the gateway has the setting "
@@ -336,17 +356,18 @@ public final class ServerSpec {
     all.remove(Setting.MAX_PROCESSES.name());
     all.keySet().removeAll(given);
     all.putAll(settings.written());
-    return new ServerDefinition(name, endpoint, new Settings(all));
+    return new ServerDefinition(name, endpoint, new Settings(all), secrets);
   }
 
   private ServerSpec with(Endpoint changed) {
-    return new ServerSpec(changed, settings, given, launcher);
+    return new ServerSpec(changed, settings, given, secrets, launcher);
   }
 
   private <T> ServerSpec with(Setting<T> setting, Object value) {
     Set<String> names = new HashSet<>(given);
     names.add(setting.name());
-    return new ServerSpec(endpoint, settings.with(setting, setting.check(value)), names, launcher);
+    return new ServerSpec(
+        endpoint, settings.with(setting, setting.check(value)), names, secrets, launcher);
   }
 
   private Endpoint.Command command(String what) {

@@ -16,7 +16,10 @@ public final class ServerStatus {
   private final Status status;
   private final @Nullable HandshakeResult handshake;
 
-  ServerStatus(Status status, @Nullable HandshakeResult handshake) {
+  private final boolean optional;
+
+  ServerStatus(Status status, @Nullable HandshakeResult handshake, boolean optional) {
+    this.optional = optional;
     this.status = status;
     this.handshake = handshake;
   }
@@ -45,6 +48,15 @@ public final class ServerStatus {
   /** {@return how often it has been started again} */
   public int restarts() {
     return status.restarts();
+  }
+
+  /**
+   * Tells whether the server has the setting {@code optional}.
+   *
+   * @return true if its faults should not count against the application's health
+   */
+  public boolean isOptional() {
+    return optional;
   }
 
   /** {@return the cause of its last failure, with the end of its stderr and with secrets masked} */

@@ -13,6 +13,7 @@ import io.mcpvisor.McpPool;
 import io.mcpvisor.ServerSpec;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.ServerStatus;
+import io.mcpvisor.ToolDefinition;
 import io.mcpvisor.config.McpConfig;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
@@ -106,12 +107,19 @@ class CallerNeedsTest {
     server.createContext(
         "/",
         exchange -> {
+          if ("stale".equals(exchange.getRequestHeaders().getFirst("X-Token"))) {
+            exchange.sendResponseHeaders(401, -1);
+            exchange.close();
+            return;
+          }
           Json request =
               exchange.getRequestMethod().equals("POST")
                   ? parse(exchange.getRequestBody().readAllBytes())
                   : Json.MISSING;
           Json result =
               Json.object("protocolVersion", "2025-06-18")
+                  .with("capabilities", Json.object("tools", Json.EMPTY_OBJECT))
+                  .with("tools", List.of(Json.object("name", "any")))
                   .with(
                       "content", String.valueOf(exchange.getRequestHeaders().getFirst("X-Token")));
           exchange.getResponseHeaders().add("Content-Type", "application/json");
@@ -127,11 +135,14 @@ class CallerNeedsTest {
         });
     server.start();
     try {
-      AtomicReference<String> token = new AtomicReference<>("first");
-      pool.connect(
-          "web",
+      AtomicReference<String> token = new AtomicReference<>("stale");
+      ServerSpec web =
           ServerSpec.http("http://127.0.0.1:" + server.getAddress().getPort() + "/mcp")
-              .withHeaders(() -> Map.of("X-Token", token.get())));
+              .withSetting("startCooldown", "0s")
+              .withHeaders(() -> Map.of("X-Token", token.get()));
+      assertThat(pool.connectAll(Map.of("web", web))).containsKey("web");
+      token.set("first");
+      assertThat(pool.listTools()).extracting(ToolDefinition::name).containsExactly("any");
       assertThat(pool.callTool("web", "any", Map.of()).text()).isEqualTo("first");
       token.set("second");
       assertThat(pool.callTool("web", "any", Map.of()).text()).isEqualTo("second");

@@ -10,6 +10,7 @@ import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.Mistake;
 import io.mcpvisor.internal.settings.ReplayPolicy;
+import io.mcpvisor.internal.settings.SecretMasker;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeSet;
 
 /**
  * Reads a user's {@code mcp.json}, or the file of any client that the gateway reads, in JSON, TOML
@@ -87,6 +89,10 @@ public final class McpConfig {
           "A rule restricts this server, and only the gateway applies rules. Connect to the gateway in its place.");
     }
     ServerSpec spec = specOf(server.endpoint());
+    SecretMasker masker = new SecretMasker(server, Map.of());
+    for (String value : new TreeSet<>(server.variables().values())) {
+      spec = masker.mask(value).equals(value) ? spec : spec.withSecret(value);
+    }
     for (Map.Entry<String, Object> setting : server.settings().written().entrySet()) {
       Object value = setting.getValue();
       spec =

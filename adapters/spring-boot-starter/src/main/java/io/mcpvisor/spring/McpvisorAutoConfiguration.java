@@ -8,6 +8,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Map;
 import org.springframework.ai.tool.ToolCallbackProvider;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -16,6 +17,8 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.DependsOn;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 import org.springframework.core.io.ResourceLoader;
 import org.springframework.util.ClassUtils;
@@ -31,6 +34,9 @@ public final class McpvisorAutoConfiguration {
   private static final String SPRING_AI_CLIENT =
       "org.springframework.ai.mcp.client.common.autoconfigure.McpClientAutoConfiguration";
 
+  private static final String SPRING_AI_SERVER =
+      "org.springframework.ai.mcp.server.common.autoconfigure.ToolCallbackConverterAutoConfiguration";
+
   McpvisorAutoConfiguration() {}
 
   @Bean
@@ -44,18 +50,24 @@ public final class McpvisorAutoConfiguration {
 
   @Bean
   @ConditionalOnMissingBean
-  McpPool mcpPool(
-      PoolProperties properties,
-      ObjectProvider<SessionOptions> options,
-      ObjectProvider<McpListener> listeners) {
-    Map<String, ServerSpec> servers = properties.servers();
-    McpPool pool =
-        McpPool.create(properties.addTo(options.getIfAvailable(SessionOptions::defaults)));
-    listeners.orderedStream().forEach(pool::addListener);
-    pool.connectAllAsync(servers);
-    // The one wait for slow servers belongs to the start, and not to the first chat.
-    pool.listTools();
-    return pool;
+  McpPool mcpPool(PoolProperties properties, ObjectProvider<SessionOptions> options) {
+    return McpPool.create(properties.addTo(options.getIfAvailable()));
+  }
+
+  /** Connects the properties' servers, also to a pool of the application's own. */
+  @Bean
+  @Lazy(false)
+  InitializingBean mcpvisorConnections(
+      McpPool pool, PoolProperties properties, ObjectProvider<McpListener> listeners) {
+    return () -> {
+      Map<String, ServerSpec> servers = properties.servers();
+      listeners.orderedStream().forEach(pool::addListener);
+      pool.connectAllAsync(servers);
+      if (!properties.isLazy()) {
+        // The one wait for slow servers belongs to the start, and not to the first chat.
+        pool.listTools();
+      }
+    };
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -63,8 +75,17 @@ public final class McpvisorAutoConfiguration {
   @ConditionalOnProperty(name = "spring.ai.mcp.client.toolcallback.enabled", matchIfMissing = true)
   static final class Tools {
     @Bean
+    @DependsOn("mcpvisorConnections")
     ToolCallbackProvider mcpToolCallbacks(
-        McpPool pool, ObjectProvider<ObservationRegistry> observations) {
+        McpPool pool,
+        ObjectProvider<ObservationRegistry> observations,
+        PoolProperties properties,
+        ResourceLoader resources) {
+      if (ClassUtils.isPresent(SPRING_AI_SERVER, resources.getClassLoader())
+          && properties.wouldExposeToolsUnasked()) {
+        throw new IllegalStateException(
+            "This application's MCP server would offer its clients every tool of the pool. To allow that, set spring.ai.mcp.server.expose-mcp-client-tools=true. Otherwise set spring.ai.mcp.server.tool-callback-converter=false, or spring.ai.mcp.client.toolcallback.enabled=false.");
+      }
       return new PoolToolCallbacks(
           pool, () -> observations.getIfAvailable(() -> ObservationRegistry.NOOP));
     }
@@ -85,9 +106,9 @@ public final class McpvisorAutoConfiguration {
   static final class HealthInBoot4 {
     @Bean
     org.springframework.boot.health.contributor.HealthIndicator mcpvisorHealthIndicator(
-        McpPool pool, PoolProperties properties) {
+        McpPool pool) {
       return () -> {
-        PoolHealth health = PoolHealth.of(pool, properties);
+        PoolHealth health = PoolHealth.of(pool);
         return org.springframework.boot.health.contributor.Health.status(health.status())
             .withDetails(health.details())
             .build();
@@ -100,10 +121,9 @@ public final class McpvisorAutoConfiguration {
   @ConditionalOnProperty(name = "management.health.mcpvisor.enabled", matchIfMissing = true)
   static final class HealthInBoot3 {
     @Bean
-    org.springframework.boot.actuate.health.HealthIndicator mcpvisorHealthIndicator(
-        McpPool pool, PoolProperties properties) {
+    org.springframework.boot.actuate.health.HealthIndicator mcpvisorHealthIndicator(McpPool pool) {
       return () -> {
-        PoolHealth health = PoolHealth.of(pool, properties);
+        PoolHealth health = PoolHealth.of(pool);
         return org.springframework.boot.actuate.health.Health.status(health.status())
             .withDetails(health.details())
             .build();

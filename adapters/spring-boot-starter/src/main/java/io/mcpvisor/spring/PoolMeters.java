@@ -41,7 +41,7 @@ record PoolMeters(McpPool pool, MeterRegistry registry) implements McpListener {
     Gauge.builder(
             "mcpvisor.server.up",
             pool,
-            unused -> read(server, status -> status.state().isFault() ? 0 : 1))
+            unused -> read(server, status -> PoolHealth.isAtFault(pool, status) ? 0 : 1))
         .description("0 while the server is at fault, and otherwise 1")
         .tag("server", server)
         .register(registry);

@@ -28,13 +28,14 @@ import org.springframework.core.io.ResourceLoader;
 
 /** Reads Spring AI's properties for connections, and those of mcpvisor. */
 final class PoolProperties {
-  private record Program(
+  // Spring binds no record whose constructor is private.
+  record Program(
       @Nullable String command, @Nullable List<String> args, @Nullable Map<String, String> env) {}
 
-  private record Address(
-      @Nullable String url, @Nullable String endpoint, @Nullable String sseEndpoint) {}
+  record Address(@Nullable String url, @Nullable String endpoint, @Nullable String sseEndpoint) {}
 
   private static final String CLIENT = "spring.ai.mcp.client.";
+  private static final String SERVER = "spring.ai.mcp.server.";
   private static final Duration SPRING_AI_TIMEOUT = Duration.ofSeconds(20);
 
   private final Binder binder;
@@ -52,12 +53,24 @@ final class PoolProperties {
                 settings.put(server, asSettings(own instanceof Map<?, ?> map ? map : Map.of())));
   }
 
-  SessionOptions addTo(SessionOptions given) {
+  /**
+   * Spring AI's default timeout stands in only for an application that has nothing of mcpvisor's
+   * own, in which another may be set.
+   */
+  SessionOptions addTo(@Nullable SessionOptions given) {
+    boolean hasOwn = given != null || binder.bind("mcpvisor.config", String.class).isBound();
     Duration timeout =
-        binder.bind(CLIENT + "request-timeout", Duration.class).orElse(SPRING_AI_TIMEOUT);
-    SessionOptions options = given;
-    for (String limit : List.of("callTimeout", "waitTimeout", "listTimeout")) {
-      options = options.withServerDefault(limit, timeout);
+        binder
+            .bind(CLIENT + "request-timeout", Duration.class)
+            .orElse(hasOwn ? null : SPRING_AI_TIMEOUT);
+    SessionOptions options = requireNonNullElse(given, SessionOptions.defaults());
+    if (timeout != null) {
+      for (String limit : List.of("callTimeout", "waitTimeout", "listTimeout")) {
+        options = options.withServerDefault(limit, timeout);
+      }
+    }
+    if (isLazy()) {
+      options = options.withServerDefault("lazy", true);
     }
 
     for (Map.Entry<String, Object> setting : defaults.entrySet()) {
@@ -110,12 +123,19 @@ final class PoolProperties {
     return servers;
   }
 
-  boolean isOptional(String server) {
-    return Boolean.parseBoolean(
-        String.valueOf(
-            settings
-                .getOrDefault(server, Map.of())
-                .getOrDefault("optional", defaults.getOrDefault("optional", false))));
+  boolean isLazy() {
+    return flag("mcpvisor.defaults.lazy", !flag(CLIENT + "initialized", true));
+  }
+
+  /** Spring AI's MCP server offers every callback bean, except those of Spring AI's own client. */
+  boolean wouldExposeToolsUnasked() {
+    return flag(SERVER + "enabled", true)
+        && flag(SERVER + "tool-callback-converter", true)
+        && !flag(SERVER + "expose-mcp-client-tools", false);
+  }
+
+  private boolean flag(String key, boolean fallback) {
+    return binder.bind(key, Boolean.class).orElseGet(() -> fallback);
   }
 
   private static void add(Map<String, ServerSpec> servers, String name, Supplier<ServerSpec> spec) {

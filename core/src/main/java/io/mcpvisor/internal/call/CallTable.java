@@ -296,7 +296,7 @@ public final class CallTable {
           Reason.UNAVAILABLE,
           false,
           FailureCause.of(
-              "it has not listed its tools since it started, and a pin or a rule depends on this tool's definition"));
+              "it has not listed its tools since it started, and a check of this call depends on the tool's definition"));
       return;
     } else if (call.interruption != null && !mayReplay(call, tool)) {
       fail(call, Reason.DIED, true, call.interruption);

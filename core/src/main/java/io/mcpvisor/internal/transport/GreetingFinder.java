@@ -4,6 +4,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,9 +21,20 @@ final class GreetingFinder implements Transport.Listener {
   /** Whether the handshake is over. Later on, server/discover serves as a probe. */
   private volatile boolean isOver;
 
+  private volatile boolean closed;
+  private final AtomicLong heard = new AtomicLong();
+
   GreetingFinder(Transport.Listener next, Consumer<Message> onGreeting) {
     this.next = next;
     this.onGreeting = onGreeting;
+  }
+
+  long messagesHeard() {
+    return heard.get();
+  }
+
+  boolean isClosed() {
+    return closed;
   }
 
   void sent(Message message) {
@@ -38,6 +50,7 @@ final class GreetingFinder implements Transport.Listener {
 
   @Override
   public void received(Message message, long relatedRequest) {
+    heard.incrementAndGet();
     Message request =
         message.isReply() && !unanswered.isEmpty() ? unanswered.remove(message.id()) : null;
     if (request != null && !isOver && !message.isError()) {
@@ -73,6 +86,7 @@ final class GreetingFinder implements Transport.Listener {
 
   @Override
   public void closed(FailureCause cause) {
+    closed = true;
     next.closed(cause);
   }
 

@@ -234,8 +234,27 @@ public final class Spare {
               return new DeferredTransport.Opening(started, started.send(first));
             }
             taken.events.passHeld();
+            endIfFrozen(taken.transport, finder, server.settings());
             return new DeferredTransport.Opening(taken.transport, taken.greetingSent);
           });
+    }
+
+    /**
+     * The held answer does not show that the process is still well. Its first ping and lists do.
+     */
+    private void endIfFrozen(Transport taken, GreetingFinder finder, Settings settings) {
+      long heard = finder.messagesHeard();
+      if (heard > 0) {
+        clock.schedule(
+            settings.millis(Setting.PROBE_TIMEOUT),
+            () -> {
+              if (finder.messagesHeard() == heard && !finder.isClosed()) {
+                warnings.accept(
+                    "its spare has answered nothing since it took over, and is replaced");
+                taken.stop(false);
+              }
+            });
+      }
     }
 
     @Override

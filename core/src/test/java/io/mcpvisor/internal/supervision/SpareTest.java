@@ -4,6 +4,7 @@ import static io.mcpvisor.internal.json.JsonText.json;
 import static io.mcpvisor.internal.json.JsonText.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.Setting;
@@ -97,6 +98,19 @@ class SpareTest extends SupervisorTestBase {
     server.instances.get(0).die();
     settle();
     assertThat(printed).containsExactly("listening");
+  }
+
+  @Test
+  void aSpareThatFrozeWhileItWaitedIsReplacedAndTheCallRunsOnce() {
+    FakeServer.Instance spare = startWithSpare();
+    spare.frozen = true;
+    server.instances.get(0).die();
+    RecordedCall call = call("write");
+    clock.advance(settings.millis(Setting.PROBE_TIMEOUT) + 2 * SECOND);
+    assertThat(spare.gone).isTrue();
+    assertThat(state()).isEqualTo(ServerState.READY);
+    assertThat(server.received("tools/call")).hasSize(1);
+    assertThat(call.outcomes).isEmpty();
   }
 
   @Test

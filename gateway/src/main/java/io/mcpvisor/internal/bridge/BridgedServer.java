@@ -24,7 +24,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,9 +63,6 @@ public final class BridgedServer {
 
   /** The saved catalog that stands in for the server's own; null once the server has been ready. */
   private volatile @Nullable Catalog saved;
-
-  /** What the server's first list has for each saved tool that is gone or takes other arguments. */
-  private volatile Map<String, Json> outdated = Map.of();
 
   /** Whether a call has been answered. The lists may then no longer be those of a new process. */
   private volatile boolean used;
@@ -160,27 +156,14 @@ public final class BridgedServer {
     return shown == null ? Map.of() : shown.entries(ListKind.TOOLS);
   }
 
-  /**
-   * Returns null if the server has a saved tool as it was saved. Otherwise returns the tool's new
-   * definition, which is missing if the tool is gone.
-   */
-  @Nullable Json replacementOf(String savedTool) {
-    return outdated.get(savedTool);
-  }
-
   void noteAnsweredCall() {
     used = true;
   }
 
-  /** Runs under the supervisor's lock, before any waiting call is sent. */
-  private void compareWithSaved(Catalog last, SupervisorListener log) {
-    Catalog live = supervisor().wholeCatalog();
-    outdated =
-        last.entries(ListKind.TOOLS).keySet().stream()
-            .filter(name -> !SavedToolCheck.takeSameArguments(last.tool(name), live.tool(name)))
-            .collect(Collectors.toMap(name -> name, live::tool));
+  /** No notification can amend a handshake, so the user is told. */
+  private void warnOfOtherHandshake(Catalog last, SupervisorListener log) {
     HandshakeResult told = requireNonNull(last.handshakeResult());
-    HandshakeResult own = requireNonNull(live.handshakeResult());
+    HandshakeResult own = requireNonNull(supervisor().wholeCatalog().handshakeResult());
     if (!told.capabilities().equals(own.capabilities())
         || !told.instructions().equals(own.instructions())) {
       log.warned(
@@ -204,7 +187,7 @@ public final class BridgedServer {
     public void changed(StateTransition change) {
       Catalog last = saved;
       if (last != null && change.to() == ServerState.READY) {
-        compareWithSaved(last, this);
+        warnOfOtherHandshake(last, this);
         saved = null;
       }
       observers.forEach(listener -> listener.changed(change));

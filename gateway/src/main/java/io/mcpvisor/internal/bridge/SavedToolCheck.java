@@ -6,6 +6,7 @@ import io.mcpvisor.internal.call.CallListener;
 import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.ForwardingCallListener;
 import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.SendCheck;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.text.Text;
 import java.util.HashMap;
@@ -27,67 +28,71 @@ final class SavedToolCheck implements CallInterceptor {
     this.server = server;
   }
 
-  static boolean takeSameArguments(Json one, Json other) {
-    return other.isObject() && one.get("inputSchema").equals(other.get("inputSchema"));
-  }
-
   void believe(Map<String, Json> savedTools) {
     believed.putAll(savedTools);
   }
 
   @Override
   public CallHandle intercept(CallRequest request, CallListener listener, Chain next) {
-    if (request.isToolCall()) {
-      String tool = request.tool();
+    if (!request.isToolCall()) {
       return next.proceed(
-          believed.containsKey(tool) ? request.withCheck(() -> denial(tool)) : request,
-          onEnd(listener, outcome -> called(tool, outcome)));
+          request, request.message().is("tools/list") ? onEnd(listener, this::listed) : listener);
     }
-    return next.proceed(
-        request, request.message().is("tools/list") ? onEnd(listener, this::listed) : listener);
+    String name = request.tool();
+    Json saved = believed.get(name);
+    CallRequest checked = request;
+    if (saved != null) {
+      SendCheck check = () -> denial(name, saved);
+      checked = request.withCheck(check.needingDefinitionIf(() -> true));
+    }
+    return next.proceed(checked, onEnd(listener, outcome -> called(name, outcome)));
   }
 
-  /** The catalog differs if the tool has changed again, or if a pin hides it and will refuse it. */
-  private Outcome.@Nullable Denied denial(String tool) {
-    Json now = server.replacementOf(tool);
-    Json shown = server.supervisor().catalog().tool(tool);
-    if (now == null || (now.isMissing() ? shown.isObject() : !takeSameArguments(now, shown))) {
+  /** A tool that a pin withholds is left to that pin, which does not show the new definition. */
+  private Outcome.@Nullable Denied denial(String name, Json saved) {
+    Json shown = server.supervisor().catalog().tool(name);
+    boolean isWithheld =
+        shown.isMissing() && server.supervisor().wholeCatalog().tool(name).isObject();
+    if (isWithheld || takeSameArguments(saved, shown)) {
       return null;
     }
     return Outcome.Denied.byPolicy(
         "the tool "
-            + Text.quoted(tool)
+            + Text.quoted(name)
             + " was listed from the server's last run, and "
-            + (now.isMissing()
-                ? "the server no longer has it. List the tools again."
+            + (shown.isMissing()
+                ? "the server does not list it now. List the tools again."
                 : "now takes other arguments. Repeat the call by its new definition: " + shown));
   }
 
-  private void called(String tool, Outcome outcome) {
-    Json now = server.replacementOf(tool);
+  private void called(String name, Outcome outcome) {
     if (outcome instanceof Outcome.Answered) {
       server.noteAnsweredCall();
-    } else if (outcome instanceof Outcome.Denied && now != null && now.isObject()) {
-      believed.remove(tool);
+      believed.remove(name);
+    } else if (outcome instanceof Outcome.Denied) {
+      learn(name, server.supervisor().catalog().tool(name));
     }
   }
 
   private void listed(Outcome outcome) {
-    if (outcome instanceof Outcome.Answered answered && !answered.reply().isError()) {
-      Map<String, Json> listed = new HashMap<>();
+    if (outcome instanceof Outcome.Answered answered) {
       answered
           .reply()
           .result()
           .get("tools")
           .items()
-          .forEach(tool -> listed.put(tool.get("name").text(), tool));
-      believed
-          .entrySet()
-          .removeIf(
-              tool ->
-                  listed.containsKey(tool.getKey())
-                      && !takeSameArguments(tool.getValue(), listed.get(tool.getKey())));
+          .forEach(tool -> learn(tool.get("name").text(), tool));
     }
+  }
+
+  /** Notes that the client has been given this definition, which may still be the saved one. */
+  private void learn(String name, Json tool) {
+    believed.computeIfPresent(
+        name, (unused, saved) -> tool.isObject() && !takeSameArguments(saved, tool) ? null : saved);
+  }
+
+  private static boolean takeSameArguments(Json one, Json other) {
+    return other.isObject() && one.get("inputSchema").equals(other.get("inputSchema"));
   }
 
   private static CallListener onEnd(CallListener listener, Consumer<Outcome> action) {

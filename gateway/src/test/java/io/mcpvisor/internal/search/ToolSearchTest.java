@@ -78,7 +78,7 @@ class ToolSearchTest {
 
   @Test
   void aToolWhoseNameIsAStopWordIsFoundByIt() {
-    offer(server, "{'name':'about'},{'name':'read_about_page'}");
+    offer(server, "{'name':'about'}", "{'name':'read_about_page'}");
     assertThat(find(new ToolSearch(null), "about", route -> true, 5)).containsExactly("about");
   }
 

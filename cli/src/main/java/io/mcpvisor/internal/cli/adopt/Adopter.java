@@ -100,6 +100,15 @@ public final class Adopter {
     }
   }
 
+  /** Returns the names of the entries that run mcpvisor in any way. */
+  public static List<String> usersOfMcpvisor(ClientFile file) throws ConfigException {
+    return EntryFinder.find(file, Document.of(TextFile.readOfClient(file.path())).content())
+        .stream()
+        .filter(entry -> !entry.words().isEmpty() && AttachPrefix.runsMcpvisor(entry.words()))
+        .map(Entry::name)
+        .toList();
+  }
+
   private EntryChange adopt(ClientFile file, Entry entry, PolicyCheck policies) {
     List<String> words = entry.words();
     if (entry.isRemote()) {

@@ -1,14 +1,17 @@
 package io.mcpvisor.internal.cli.command.clients;
 
+import io.mcpvisor.internal.cli.adopt.Adopter;
+import io.mcpvisor.internal.cli.adopt.ClientFile;
 import io.mcpvisor.internal.cli.adopt.Records;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.config.dialect.ClientFiles;
 import io.mcpvisor.internal.config.dialect.KnownClient;
+import io.mcpvisor.internal.config.file.ConfigException;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.storage.GatewayInfoFile;
 import io.mcpvisor.internal.storage.StoredFile;
-import java.io.IOException;
+import io.mcpvisor.internal.text.Text;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -50,7 +53,7 @@ public final class UninstallCommand implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException {
+  public Integer call() throws ConfigException {
     if (!dryRun
         && !yes
         && (purge || terminal.readsKeyboard())
@@ -89,7 +92,7 @@ public final class UninstallCommand implements Callable<Integer> {
   }
 
   /** Returns the command that undoes each setup. A receipt of 0.1.0 does not name its file. */
-  private List<List<String>> setups() throws IOException {
+  private List<List<String>> setups() {
     Map<Path, String> clients = new LinkedHashMap<>();
     for (KnownClient client : KnownClient.values()) {
       Path file = client.file(terminal.environment()).toAbsolutePath().normalize();
@@ -119,8 +122,29 @@ public final class UninstallCommand implements Callable<Integer> {
     return ClientFiles.matching(terminal.home().receipts(), "*.json").toList();
   }
 
-  private boolean isStillInUse() {
-    return !receipts().isEmpty()
+  /**
+   * Names the entries that no command wrote, and in which mcpvisor runs. Returns whether the user
+   * has any.
+   */
+  private boolean nameEntriesThatStay() throws ConfigException {
+    boolean found = false;
+    for (ClientFile file :
+        ClientFile.findAll(terminal.environment(), Path.of("").toAbsolutePath())) {
+      for (String name : Adopter.usersOfMcpvisor(file)) {
+        terminal.remark(
+            Text.quoted(name)
+                + " in "
+                + file.path()
+                + " still runs mcpvisor. Change that entry yourself.");
+        found |= file.project() == null;
+      }
+    }
+    return found;
+  }
+
+  private boolean isStillInUse() throws ConfigException {
+    return (nameEntriesThatStay() && purge)
+        || !receipts().isEmpty()
         || !new Records(terminal.home().folder(), terminal::remark).files().isEmpty();
   }
 

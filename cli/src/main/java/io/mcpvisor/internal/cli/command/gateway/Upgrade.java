@@ -42,7 +42,8 @@ public final class Upgrade {
             + " than this command ("
             + BuildInfo.VERSION
             + "). To hand its work over, which restarts its servers, run: mcpvisor restart --gateway");
-    if (!terminal.interactive().contains("1") || !terminal.confirms("Do that now? [y/N] ")) {
+    if (!terminal.interactive().contains("1")
+        || !terminal.confirms("Its servers may get this shell's variables. Do that now? [y/N] ")) {
       return false;
     }
     terminal.remark(
@@ -86,6 +87,8 @@ public final class Upgrade {
           "The service would start the older release again. To give it this one, run: mcpvisor service install");
     }
     checkConfig(terminal, old);
+    terminal.remark(
+        "The older gateway cannot start this release, so the new one and its servers get this shell's variables.");
     DetachedGateway.stop(terminal);
     List<String> arguments = new ArrayList<>(List.of("serve", "--quiet"));
     arguments.addAll(old.arguments());
