@@ -3,7 +3,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import path from 'node:path';
 import { StdioClient } from './client.mjs';
-import { Rig, alive, commandLine, eventually, expect, median, pssMiB, sleep } from './rig.mjs';
+import { Rig, alive, commandLine, eventually, expect, median, pssMiB, sleep, status } from './rig.mjs';
 
 const options = commandLine({ launcher: { type: 'string', default: path.resolve('cli/target/app/bin/mcpvisor') } });
 const REAL = [['everything'], ['memory'], ['filesystem', '.']];
@@ -88,9 +88,15 @@ async function spare(rig) {
   return times;
 }
 
-for (const [name, measure] of Object.entries({ tools, memory, spare })) {
+async function wrap(rig) {
+  const client = await rig.wrapped();
+  for (let call = 0; call < 300; call++) expect((await client.call('echo', { message: 'x'.repeat(500_000) })).ok, 'a call has failed');
+  return { wrapAfterLargeRssMiB: [status(client.child.pid, 'VmRSS') / 1024] };
+}
+
+for (const [name, measure] of Object.entries({ tools, memory, spare, wrap })) {
   if (options.only.length && !options.only.includes(name)) continue;
-  const rig = new Rig({ ...options, launch: `'${options.launcher}' serve --config {config} --port {port}` });
+  const rig = new Rig({ ...options, launch: `'${options.launcher}' serve --config {config} --port {port}`, wrap: `'${options.launcher}' wrap -- {command}` });
   try {
     console.log(JSON.stringify(Object.fromEntries(Object.entries(await measure(rig)).map(([figure, all]) => [figure, Math.round(median(all))]))));
   } finally {

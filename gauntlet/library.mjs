@@ -31,10 +31,13 @@ const parts = {
   async recovery() {
     const seconds = ({ figures }) => (figures.length ? `${(figures[0] / 1000).toFixed(2)} s` : `none in ${LIMIT_SECONDS} s`);
     const hangs = together('STOP');
-    await sleep(10_000); // Six JVMs that start at once would slow each other's recovery.
+    await sleep(5000); // JVMs that start at once would slow each other's recovery.
+    const idleHangs = together('STOP-IDLE');
+    await sleep(5000);
     const kills = CLIENTS.map((client, i) => sleep(i * 4000).then(() => run(client, 'KILL')));
     row('The next answer after a kill', (await Promise.all(kills)).map(seconds));
-    row('The next answer after a hang', (await hangs).map(seconds));
+    row('The next answer after a hang, with a call at once', (await hangs).map(seconds));
+    row('The time of a call that comes 40 s after a hang', (await idleHangs).map(seconds));
   },
   async orphans() {
     row('Processes left after `close`', (await together('close', 'child,stubborn')).map(({ left }) => left));

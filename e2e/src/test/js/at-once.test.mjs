@@ -8,7 +8,8 @@ import { wire } from './wire-client.mjs';
 
 const takes = (name, argument) => ({ name, inputSchema: { type: 'object', properties: { [argument]: { type: 'string' } } } });
 const SAVED = [takes('same', 'a'), takes('changed', 'path'), takes('gone', 'a')];
-const LIVE = [takes('same', 'a'), takes('changed', 'url'), takes('new', 'a')];
+// Some servers order a schema's keys by chance.
+const LIVE = [{ name: 'same', inputSchema: { properties: { a: { type: 'string' } }, type: 'object' } }, takes('changed', 'url'), takes('new', 'a')];
 
 /** Returns a site whose server has been seen with the saved tools. It has the live ones next, and starts only after `release`. */
 async function seenBefore(t, ...flags) {

@@ -10,6 +10,7 @@ import io.modelcontextprotocol.client.transport.StdioClientTransport;
 import io.modelcontextprotocol.json.McpJsonDefaults;
 import io.modelcontextprotocol.spec.McpSchema;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -32,8 +33,10 @@ public final class Clients {
     Client client = connect(args[0], args[2], Map.of("JOURNAL", args[3], "FAULTS", args[4]));
     String pid = client.call.get();
     switch (args[1]) {
-      case "KILL", "STOP" -> {
-        new ProcessBuilder("sh", "-c", "kill -" + args[1] + " " + pid).start().waitFor();
+      case "KILL", "STOP", "STOP-IDLE" -> {
+        String signal = args[1].replace("-IDLE", "");
+        new ProcessBuilder("sh", "-c", "kill -" + signal + " " + pid).start().waitFor();
+        Thread.sleep(args[1].endsWith("-IDLE") ? 40_000 : 0);
         long start = System.nanoTime();
         while (!answers(client)) {
           Thread.sleep(10);
@@ -92,6 +95,8 @@ public final class Clients {
       pool.connect(
           "it",
           ServerSpec.stdio("node", script)
+              // This is LangChain4j's default. Ours is 5 minutes, and a hung call waits that long.
+              .withCallTimeout(Duration.ofSeconds(60))
               .withEnv("JOURNAL", env.get("JOURNAL"))
               .withEnv("FAULTS", env.get("FAULTS")));
       return new Client(() -> pool.callTool("it", "pid", Map.of()).text(), pool);

@@ -48,18 +48,24 @@ public final class CallOptions {
     }
   }
 
-  private static final CallOptions DEFAULTS = new CallOptions(null, null, Json.MISSING, null);
+  private static final CallOptions DEFAULTS =
+      new CallOptions(null, null, Json.MISSING, null, false);
 
   final @Nullable Duration timeout;
   final @Nullable Consumer<Progress> progress;
   final Json meta;
   final @Nullable Object conversation;
 
+  /** Whether the caller blocks, so that no code of a user's can be chained to the result. */
+  final boolean isAwaited;
+
   private CallOptions(
       @Nullable Duration timeout,
       @Nullable Consumer<Progress> progress,
       Json meta,
-      @Nullable Object conversation) {
+      @Nullable Object conversation,
+      boolean isAwaited) {
+    this.isAwaited = isAwaited;
     this.timeout = timeout;
     this.progress = progress;
     this.meta = meta;
@@ -79,7 +85,8 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions withTimeout(Duration timeout) {
-    return new CallOptions(Setting.CALL_TIMEOUT.check(timeout), progress, meta, conversation);
+    return new CallOptions(
+        Setting.CALL_TIMEOUT.check(timeout), progress, meta, conversation, isAwaited);
   }
 
   /**
@@ -90,7 +97,7 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions withProgress(Consumer<Progress> listener) {
-    return new CallOptions(timeout, requireNonNull(listener), meta, conversation);
+    return new CallOptions(timeout, requireNonNull(listener), meta, conversation, isAwaited);
   }
 
   /**
@@ -102,7 +109,11 @@ public final class CallOptions {
    */
   public CallOptions withMeta(Map<String, ?> values) {
     return new CallOptions(
-        timeout, progress, values.isEmpty() ? Json.MISSING : Json.of(values), conversation);
+        timeout,
+        progress,
+        values.isEmpty() ? Json.MISSING : Json.of(values),
+        conversation,
+        isAwaited);
   }
 
   /**
@@ -113,6 +124,10 @@ public final class CallOptions {
    * @return the changed options
    */
   public CallOptions withConversation(Object id) {
-    return new CallOptions(timeout, progress, meta, requireNonNull(id));
+    return new CallOptions(timeout, progress, meta, requireNonNull(id), isAwaited);
+  }
+
+  CallOptions awaited() {
+    return new CallOptions(timeout, progress, meta, conversation, true);
   }
 }

@@ -259,7 +259,8 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    * @return the result, which may be the tool's own error
    */
   public final ToolResult callTool(String server, String tool, Map<String, ?> arguments) {
-    return PoolRuntime.await(callToolAsync(server, tool, arguments));
+    return PoolRuntime.await(
+        callToolAsync(server, tool, arguments, CallOptions.defaults().awaited()));
   }
 
   /**
@@ -291,7 +292,7 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    */
   public final ToolResult callTool(
       String server, String tool, Map<String, ?> arguments, CallOptions options) {
-    return PoolRuntime.await(callToolAsync(server, tool, arguments, options));
+    return PoolRuntime.await(callToolAsync(server, tool, arguments, options.awaited()));
   }
 
   /**
@@ -323,7 +324,7 @@ public sealed class McpSession implements AutoCloseable permits McpPool {
    */
   public final ToolResult callTool(
       String server, String tool, String argumentsJson, CallOptions options) {
-    return PoolRuntime.await(callToolAsync(server, tool, argumentsJson, options));
+    return PoolRuntime.await(callToolAsync(server, tool, argumentsJson, options.awaited()));
   }
 
   /**

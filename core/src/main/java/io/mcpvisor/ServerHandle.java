@@ -37,6 +37,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -218,10 +219,12 @@ final class ServerHandle implements SupervisorListener {
                 callOptions.meta.isMissing() ? params : params.with("_meta", callOptions.meta))
             .withMeta("progressToken", callOptions.progress == null ? null : 0);
     PendingCall<T> pending = new PendingCall<>(this, callOptions, convert);
+    // A caller that blocks is woken by the thread that reads the reply, with no third thread
+    // between.
+    Executor executor = callOptions.isAwaited ? Runnable::run : runtime.newCallbackQueue();
     CallHandle call =
         runtime.pipeline.call(
-            new CallRequest(
-                Principal.ANYONE, asking, request, callOptions.timeout, runtime.newCallbackQueue()),
+            new CallRequest(Principal.ANYONE, asking, request, callOptions.timeout, executor),
             CallPipeline.routerTo(server()),
             pending);
     track(call::cancel, pending.result);

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -173,6 +174,16 @@ public final class Json {
 
   public boolean has(String name) {
     return indexOf(name) >= 0;
+  }
+
+  public boolean hasNameThat(Predicate<String> test) {
+    List<Member> all = isObject() ? members() : List.of();
+    for (int i = 0; i < all.size(); i++) {
+      if (test.test(all.get(i).name())) {
+        return true;
+      }
+    }
+    return false;
   }
 
   public Map<String, Json> fields() {

@@ -42,11 +42,15 @@ public final class Content {
    * structured content is added.
    */
   public static String toText(Json result) {
-    List<Json> blocks = blocksOf(result);
-    List<String> lines =
-        new ArrayList<>(
-            blocks.stream().map(Content::textOf).filter(line -> !line.isEmpty()).toList());
-    boolean hasText = blocks.stream().anyMatch(block -> !block.get("text").text().isEmpty());
+    List<String> lines = new ArrayList<>();
+    boolean hasText = false;
+    for (Json block : blocksOf(result)) {
+      String line = textOf(block);
+      if (!line.isEmpty()) {
+        lines.add(line);
+      }
+      hasText |= block.get("text").isString() && block.get("text").size() > "\"\"".length();
+    }
     if (!hasText && result.get("structuredContent").isPresent()) {
       lines.add(result.get("structuredContent").toString());
     }

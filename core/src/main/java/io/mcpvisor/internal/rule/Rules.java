@@ -24,12 +24,7 @@ public record Rules(List<List<Rule>> lists) {
    * this one.
    */
   static boolean hasOtherSpelling(Json object, String name) {
-    for (String other : object.fields().keySet()) {
-      if (other.equalsIgnoreCase(name) && !other.equals(name)) {
-        return true;
-      }
-    }
-    return false;
+    return object.hasNameThat(other -> other.equalsIgnoreCase(name) && !other.equals(name));
   }
 
   /**

@@ -8,6 +8,7 @@ import io.mcpvisor.internal.call.ForwardingCallListener;
 import io.mcpvisor.internal.call.Outcome;
 import io.mcpvisor.internal.call.SendCheck;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.pin.PinDiff;
 import io.mcpvisor.internal.text.Text;
 import java.util.HashMap;
 import java.util.Map;
@@ -92,7 +93,7 @@ final class SavedToolCheck implements CallInterceptor {
   }
 
   private static boolean takeSameArguments(Json one, Json other) {
-    return other.isObject() && one.get("inputSchema").equals(other.get("inputSchema"));
+    return other.isObject() && PinDiff.haveSameInputSchema(one, other);
   }
 
   private static CallListener onEnd(CallListener listener, Consumer<Outcome> action) {

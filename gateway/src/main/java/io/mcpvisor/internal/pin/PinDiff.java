@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * it. The order of keys, the spelling of escapes and numbers, and white space between values or in
  * a description make no difference.
  */
-final class PinDiff {
+public final class PinDiff {
   private static final List<String> PINNED =
       List.of("title", "description", "inputSchema", "outputSchema", "annotations");
   private static final Pattern PLAIN_KEY = Pattern.compile("[\\w$-]+");
@@ -30,6 +30,13 @@ final class PinDiff {
    */
   static List<String> ofTools(Json before, Json after) {
     return before.equals(after) ? List.of() : between(linesOf(before), linesOf(after));
+  }
+
+  public static boolean haveSameInputSchema(Json tool, Json other) {
+    return ofTools(
+            Json.object("inputSchema", tool.get("inputSchema")),
+            Json.object("inputSchema", other.get("inputSchema")))
+        .isEmpty();
   }
 
   static List<String> ofInstructions(String before, String after) {
