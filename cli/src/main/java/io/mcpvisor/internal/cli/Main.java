@@ -129,6 +129,16 @@ public final class Main {
   }
 
   static int run(Terminal terminal, String... args) {
+    // Scripts and prompts run this often, and picocli's reflection would take a third of its time.
+    if (args.length == 1 && args[0].equals("status")) {
+      try {
+        return new StatusCommand(terminal).call();
+      } catch (ExitException | ConfigException problem) {
+        return report(terminal, problem);
+      } catch (InterruptedException e) {
+        throw new IllegalStateException("Nothing interrupts the main thread.", e);
+      }
+    }
     CommandLine commands = commands(terminal, args.length == 0 ? "" : args[0]);
     return commands
         .setColorScheme(
@@ -150,16 +160,18 @@ public final class Main {
         .setParameterExceptionHandler(Main::wrongUsage)
         .setExecutionExceptionHandler(
             (problem, command, parsed) -> {
-              if (problem instanceof ExitException exit) {
-                terminal.err().println(Text.printableLines(String.valueOf(exit.getMessage())));
-                return exit.code;
-              } else if (problem instanceof ConfigException wrong) {
-                terminal.err().println(wrong.getMessage());
-                return ExitException.USAGE;
+              if (problem instanceof ExitException || problem instanceof ConfigException) {
+                return report(terminal, problem);
               }
               throw problem;
             })
         .execute(args);
+  }
+
+  /** Prints a failure that is the user's to mend, and returns the exit code. */
+  private static int report(Terminal terminal, Exception problem) {
+    terminal.err().println(Text.printableLines(String.valueOf(problem.getMessage())));
+    return problem instanceof ExitException exit ? exit.code : ExitException.USAGE;
   }
 
   private static int wrongUsage(ParameterException problem, String[] args) {
