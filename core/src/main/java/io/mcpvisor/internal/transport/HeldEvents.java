@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class HeldEvents implements Transport.Listener {
   /** Learns what happens before the process is taken. It is called under no lock of this class. */
-  interface Observer {
+  interface Keeper {
     /** Sees each message, and returns whether it has answered that message itself. */
     boolean handles(Message message);
 
@@ -31,7 +31,7 @@ final class HeldEvents implements Transport.Listener {
   static final int MAX_BYTES = 4 << 20;
 
   final CompletableFuture<Void> gone = new CompletableFuture<>();
-  private final Observer observer;
+  private final Keeper keeper;
 
   /** Null once the events go straight to the listener. */
   @GuardedBy("this")
@@ -42,8 +42,8 @@ final class HeldEvents implements Transport.Listener {
   private final AtomicInteger messages = new AtomicInteger();
   private final AtomicLong bytes = new AtomicLong();
 
-  HeldEvents(Observer observer) {
-    this.observer = observer;
+  HeldEvents(Keeper keeper) {
+    this.keeper = keeper;
   }
 
   /** Names the listener that takes the process. From now on no event is dropped. */
@@ -66,13 +66,13 @@ final class HeldEvents implements Transport.Listener {
 
   @Override
   public void received(Message message, long relatedRequest) {
-    if (listener == null && observer.handles(message)) {
+    if (listener == null && keeper.handles(message)) {
       return;
     }
     if (listener == null
         && (messages.incrementAndGet() > MAX_MESSAGES
             || bytes.addAndGet(message.json().size()) > MAX_BYTES)) {
-      observer.unusable(FailureCause.of("it sent too much while it waited"));
+      keeper.unusable(FailureCause.of("it sent too much while it waited"));
       if (listener == null) {
         return;
       }
@@ -82,7 +82,7 @@ final class HeldEvents implements Transport.Listener {
 
   @Override
   public void lost(long request, RequestFailure failure) {
-    observer.unusable(failure.cause());
+    keeper.unusable(failure.cause());
     pass(next -> next.lost(request, failure));
   }
 
@@ -106,7 +106,7 @@ final class HeldEvents implements Transport.Listener {
 
   @Override
   public void closed(FailureCause cause) {
-    observer.unusable(cause);
+    keeper.unusable(cause);
     pass(next -> next.closed(cause));
   }
 

@@ -164,7 +164,7 @@ public final class Spare {
   }
 
   /** The spare's process, until it is taken. */
-  private final class Waiting implements HeldEvents.Observer {
+  private final class Waiting implements HeldEvents.Keeper {
     final HeldEvents events = new HeldEvents(this);
     final Transport transport;
     final Transport.Delivery greetingSent;
