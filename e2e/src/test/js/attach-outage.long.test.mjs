@@ -145,6 +145,7 @@ test('a reloaded entry starts its server only when the last one is gone', async 
   first.child.kill('SIGKILL');
   await first.child.ended;
   const second = await opened(site, args);
+  await second.ask('who');
   assert.ok(!server.hadTwoCopies());
   second.child.kill('SIGTERM');
   await second.child.ended;
