@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
 import io.mcpvisor.CallOptions;
 import io.mcpvisor.ContentBlock;
 import io.mcpvisor.McpListener;
@@ -23,10 +25,15 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyStore;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -104,36 +111,7 @@ class CallerNeedsTest {
   void aSupplierGivesTheHeadersOfEachRequest() throws Exception {
     HttpServer server =
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    server.createContext(
-        "/",
-        exchange -> {
-          if ("stale".equals(exchange.getRequestHeaders().getFirst("X-Token"))) {
-            exchange.sendResponseHeaders(401, -1);
-            exchange.close();
-            return;
-          }
-          Json request =
-              exchange.getRequestMethod().equals("POST")
-                  ? parse(exchange.getRequestBody().readAllBytes())
-                  : Json.MISSING;
-          Json result =
-              Json.object("protocolVersion", "2025-06-18")
-                  .with("capabilities", Json.object("tools", Json.EMPTY_OBJECT))
-                  .with("tools", List.of(Json.object("name", "any")))
-                  .with(
-                      "content", String.valueOf(exchange.getRequestHeaders().getFirst("X-Token")));
-          exchange.getResponseHeaders().add("Content-Type", "application/json");
-          exchange.sendResponseHeaders(
-              request.has("id") ? 200 : request.isMissing() ? 405 : 202, 0);
-          exchange
-              .getResponseBody()
-              .write(
-                  request.has("id")
-                      ? Message.result(request.get("id"), result).toString().getBytes(UTF_8)
-                      : new byte[0]);
-          exchange.close();
-        });
-    server.start();
+    serveTokenEcho(server);
     try {
       AtomicReference<String> token = new AtomicReference<>("stale");
       ServerSpec web =
@@ -146,6 +124,36 @@ class CallerNeedsTest {
       assertThat(pool.callTool("web", "any", Map.of()).text()).isEqualTo("first");
       token.set("second");
       assertThat(pool.callTool("web", "any", Map.of()).text()).isEqualTo("second");
+    } finally {
+      server.stop(0);
+    }
+  }
+
+  @Test
+  void anSslContextDecidesWhomToTrust(@TempDir Path folder) throws Exception {
+    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+    List<String> command = new ArrayList<>(List.of(keytool));
+    command.addAll(
+        List.of(
+            "-genkeypair -keyalg EC -dname CN=test -ext san=ip:127.0.0.1 -keystore keys -storepass changeit"
+                .split(" ")));
+    assertThat(new ProcessBuilder(command).directory(folder.toFile()).start().waitFor()).isZero();
+    KeyStore keys = KeyStore.getInstance(folder.resolve("keys").toFile(), "changeit".toCharArray());
+    KeyManagerFactory own = KeyManagerFactory.getInstance("PKIX");
+    own.init(keys, "changeit".toCharArray());
+    TrustManagerFactory trusted = TrustManagerFactory.getInstance("PKIX");
+    trusted.init(keys);
+    SSLContext context = SSLContext.getInstance("TLS");
+    context.init(own.getKeyManagers(), trusted.getTrustManagers(), null);
+    HttpsServer server =
+        HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.setHttpsConfigurator(new HttpsConfigurator(context));
+    serveTokenEcho(server);
+    try {
+      ServerSpec web =
+          ServerSpec.http("https://127.0.0.1:" + server.getAddress().getPort() + "/mcp");
+      assertThat(pool.connectAll(Map.of("without", web, "with", web.withSslContext(context))))
+          .containsOnlyKeys("without");
     } finally {
       server.stop(0);
     }
@@ -176,5 +184,39 @@ class CallerNeedsTest {
     } catch (JsonException e) {
       throw new IOException(e);
     }
+  }
+
+  /** Starts a server whose tool answers with the header X-Token. It refuses the token "stale". */
+  private static void serveTokenEcho(HttpServer server) {
+    server.createContext(
+        "/",
+        exchange -> {
+          if ("stale".equals(exchange.getRequestHeaders().getFirst("X-Token"))) {
+            exchange.sendResponseHeaders(401, -1);
+            exchange.close();
+            return;
+          }
+          Json request =
+              exchange.getRequestMethod().equals("POST")
+                  ? parse(exchange.getRequestBody().readAllBytes())
+                  : Json.MISSING;
+          Json result =
+              Json.object("protocolVersion", "2025-06-18")
+                  .with("capabilities", Json.object("tools", Json.EMPTY_OBJECT))
+                  .with("tools", List.of(Json.object("name", "any")))
+                  .with(
+                      "content", String.valueOf(exchange.getRequestHeaders().getFirst("X-Token")));
+          exchange.getResponseHeaders().add("Content-Type", "application/json");
+          exchange.sendResponseHeaders(
+              request.has("id") ? 200 : request.isMissing() ? 405 : 202, 0);
+          exchange
+              .getResponseBody()
+              .write(
+                  request.has("id")
+                      ? Message.result(request.get("id"), result).toString().getBytes(UTF_8)
+                      : new byte[0]);
+          exchange.close();
+        });
+    server.start();
   }
 }
