@@ -31,7 +31,7 @@ modules=java.base,java.logging,jdk.httpserver,jdk.net,jdk.crypto.ec,jdk.unsuppor
   cd "$scratch/$name"
   $wine "$jlink$exe" --output runtime --strip-java-debug-attributes --no-header-files --no-man-pages --add-modules "$modules"
   # The names of the JVM's functions serve only its crash reports.
-  if [ "$system" = linux ]; then strip runtime/lib/server/libjvm.so; fi
+  if [ "$system" = linux ] && command -v strip >/dev/null; then strip runtime/lib/server/libjvm.so; fi
   # Only Java 25's caches still work in another folder. Without them, the JDK's own classes get an archive.
   if [ "$system" != windows ] && grep -Eq '^JAVA_VERSION="(2[5-9]|[3-9][0-9])' runtime/release; then
     lib/tune 2>"$scratch/tune.log" || { cat "$scratch/tune.log" && exit 1; }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.mcpvisor.InMemoryServer;
 import io.mcpvisor.McpException;
 import io.mcpvisor.McpPool;
+import io.mcpvisor.ServerSpec;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.SessionOptions;
 import java.io.IOException;
@@ -40,6 +41,29 @@ class StarterTest {
     McpPool pool = start(Map.of(MISSING, "/no/such/program"));
     assertThat(pool.status("missing").state().isFault()).isTrue();
     assertThat(PoolHealth.of(pool).status()).isEqualTo("DOWN");
+  }
+
+  @Test
+  void remoteConnectionsGetSpringAisEndpoints() {
+    Map<String, String> values =
+        Map.of(
+            "spring.ai.mcp.client.streamable-http.connections.plain.url", "http://127.0.0.1:1",
+            "spring.ai.mcp.client.streamable-http.connections.own.url", "http://127.0.0.1:2",
+            "spring.ai.mcp.client.streamable-http.connections.own.endpoint", "/api/mcp",
+            "spring.ai.mcp.client.sse.connections.old.url", "http://127.0.0.1:3");
+    assertThat(
+            new PoolProperties(
+                    new Binder(new MapConfigurationPropertySource(values)),
+                    new DefaultResourceLoader())
+                .servers())
+        .isEqualTo(
+            Map.of(
+                "plain",
+                ServerSpec.http("http://127.0.0.1:1/mcp"),
+                "own",
+                ServerSpec.http("http://127.0.0.1:2/api/mcp"),
+                "old",
+                ServerSpec.http("http://127.0.0.1:3/sse")));
   }
 
   @Test

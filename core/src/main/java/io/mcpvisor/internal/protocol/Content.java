@@ -49,6 +49,7 @@ public final class Content {
       if (!line.isEmpty()) {
         lines.add(line);
       }
+      // The size tells whether the string is empty, without decoding it a second time.
       hasText |= block.get("text").isString() && block.get("text").size() > "\"\"".length();
     }
     if (!hasText && result.get("structuredContent").isPresent()) {

@@ -45,7 +45,7 @@ public final class Spare {
   private @Nullable Waiting waiting;
 
   @GuardedBy("this")
-  private Clock.@Nullable Timer nextStart;
+  private boolean isStartScheduled;
 
   @GuardedBy("this")
   private int failures;
@@ -112,16 +112,18 @@ public final class Spare {
   @GuardedBy("this")
   private void startLater() {
     if (waiting == null
-        && nextStart == null
+        && !isStartScheduled
         && greeting != null
         && !users.isEmpty()
         && failures < MAX_FAILURES) {
-      nextStart = clock.schedule(DELAY_MILLIS << (2 * failures), this::start);
+      isStartScheduled = true;
+      // Each failure makes the wait four times as long.
+      clock.schedule(DELAY_MILLIS << (2 * failures), this::start);
     }
   }
 
   private synchronized void start() {
-    nextStart = null;
+    isStartScheduled = false;
     if (exits.stream().anyMatch(exit -> !exit.isDone())) {
       startLater(); // There are never two spares.
     } else if (waiting == null && greeting != null && !users.isEmpty()) {
@@ -206,8 +208,8 @@ public final class Spare {
     @Override
     public void unusable(FailureCause cause) {
       if (Thread.holdsLock(Spare.this)) {
-        clock.schedule(
-            0, () -> failed(this, cause)); // The launch has failed at once, in the constructor.
+        // The launch has failed at once, in the constructor.
+        clock.schedule(0, () -> failed(this, cause));
       } else {
         failed(this, cause);
       }

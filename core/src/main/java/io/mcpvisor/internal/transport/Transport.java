@@ -39,7 +39,7 @@ public interface Transport {
     /** Stops any process that was started ahead, because the next one must be new. */
     default void discardSpare() {}
 
-    /** Completes when no process is left that was started ahead for this launcher alone. */
+    /** Completes when each spare that has been told to stop is gone. */
     default CompletableFuture<Void> spareGone() {
       return CompletableFuture.completedFuture(null);
     }

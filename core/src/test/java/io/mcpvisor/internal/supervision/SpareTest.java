@@ -114,6 +114,18 @@ class SpareTest extends SupervisorTestBase {
   }
 
   @Test
+  void aRecycledProcessIsFollowedByTheSpare() {
+    set(Setting.RESTART_ON, List.of("Target closed"));
+    startWithSpare();
+    FakeServer.Instance live = server.instances.get(0);
+    call("write");
+    live.fail(live.lastCall(), "Target closed");
+    settle();
+    assertThat(live.gone).isTrue();
+    assertThat(supervisor.status().pid()).isEqualTo(101);
+  }
+
+  @Test
   void aRestartOnRequestTakesNoOldProcess() {
     FakeServer.Instance spare = startWithSpare();
     supervisor.restart();

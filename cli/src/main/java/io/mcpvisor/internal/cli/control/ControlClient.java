@@ -91,7 +91,6 @@ public final class ControlClient {
 
   /** Returns when the restart has begun. The gateway first checks that another could start. */
   void restartGateway() {
-
     request("/control/restart-gateway", Json.EMPTY_OBJECT, NO_LIMIT);
   }
 

@@ -14,6 +14,7 @@ import io.mcpvisor.internal.text.Text;
 import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
 import java.io.Console;
+import java.io.DataInputStream;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -75,6 +76,13 @@ public record Terminal(
     } catch (IOException e) {
       return false;
     }
+  }
+
+  /** Reads stdin to its end, or up to this many bytes. */
+  public byte[] read(int limit) throws IOException {
+    // The file stream's own method seeks, and a buffer asks what is available. A pipe may refuse
+    // either.
+    return new DataInputStream(in).readNBytes(limit);
   }
 
   public Style style() {

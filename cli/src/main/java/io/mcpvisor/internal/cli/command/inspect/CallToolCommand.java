@@ -17,7 +17,6 @@ import io.mcpvisor.internal.protocol.Content;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
-import java.io.DataInputStream;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -123,8 +122,7 @@ public final class CallToolCommand implements Callable<Integer> {
 
   private byte[] readStdin(Json tool) throws InterruptedException {
     int limit = Setting.MAX_MESSAGE_SIZE.fallback();
-    FutureTask<byte[]> input =
-        new FutureTask<>(() -> new DataInputStream(terminal.in()).readNBytes(limit + 1));
+    FutureTask<byte[]> input = new FutureTask<>(() -> terminal.read(limit + 1));
     DaemonThreads.start("stdin", input);
     try {
       try {

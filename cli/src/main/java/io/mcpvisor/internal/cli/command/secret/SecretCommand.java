@@ -17,7 +17,6 @@ import io.mcpvisor.internal.text.DidYouMean;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.text.Units;
 import java.io.Console;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -166,7 +165,7 @@ public final class SecretCommand {
                     requireNonNullElse(
                         requireNonNull(console).readPassword("Value of %s: ", name), new char[0]))
                 .getBytes(UTF_8)
-            : new DataInputStream(terminal.in()).readNBytes(SecretStore.MAX_SIZE + 1);
+            : terminal.read(SecretStore.MAX_SIZE + 1);
     if (bytes.length > SecretStore.MAX_SIZE) {
       throw new ExitException(
           ExitException.USAGE,
