@@ -43,7 +43,11 @@ public record GatewayInfoFile(
 
   /** Returns null if the file is missing or invalid, or if its gateway is no longer running. */
   public static @Nullable GatewayInfoFile ofRunningGateway(Home home) throws IOException {
-    Json json = home.address().read();
+    return ofRunningGateway(home, home.address().read());
+  }
+
+  /** Does the same with a file that has been read already. */
+  public static @Nullable GatewayInfoFile ofRunningGateway(Home home, Json json) {
     long pid = json.get("pid").asLong(0);
     // Never test a lock that this process holds, because closing the test's channel releases it.
     if (!isSound(json)

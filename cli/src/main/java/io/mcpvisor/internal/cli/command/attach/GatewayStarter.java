@@ -110,13 +110,19 @@ public final class GatewayStarter {
         return false;
       }
       try {
-        if (isTaken && acceptsConnections()) {
+        if (isTaken && acceptsConnections(home)) {
           return true;
         }
         refusedSince = System.nanoTime();
       } catch (SocketException | SocketTimeoutException e) {
         // On a busy machine, a gateway that is starting may not answer in time.
         if (started == null && System.nanoTime() - refusedSince > LONGEST_REFUSAL.toNanos()) {
+          throw e;
+        }
+      } catch (IOException e) {
+        // Until our gateway has written its file, the file of a dead one may name any program's
+        // port.
+        if (started == null) {
           throw e;
         }
       }
@@ -130,7 +136,7 @@ public final class GatewayStarter {
   }
 
   /** Whether the gateway accepts connections. It does not while it starts or stops. */
-  private boolean acceptsConnections() throws IOException {
+  static boolean acceptsConnections(Home home) throws IOException {
     Json published;
     try {
       published = home.address().read();
@@ -139,7 +145,8 @@ public final class GatewayStarter {
     }
     GatewayInfoFile.Attach address = GatewayInfoFile.Attach.of(published);
     if (address == null) {
-      if (GatewayInfoFile.ofRunningGateway(home) != null) {
+      // A second reading could find the file of a gateway that has only just started.
+      if (GatewayInfoFile.ofRunningGateway(home, published) != null) {
         throw new IOException(
             "the one that runs is of an older release. To end it, run: mcpvisor stop");
       }
