@@ -56,7 +56,7 @@ export class Site {
   home = this.file('home');
   config = this.file('mcp.json');
   env = {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(MCPVISOR_(SHARED|TOKEN|SECRET_KEY)|XDG_(CONFIG_HOME|CACHE_HOME|RUNTIME_DIR)|DBUS_SESSION_BUS_ADDRESS|CODEX_HOME|BROWSER)$/.test(name))),
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(MCPVISOR_(SHARED|TOKEN|SECRET_KEY)|XDG_(CONFIG_HOME|CACHE_HOME|RUNTIME_DIR)|DBUS_SESSION_BUS_ADDRESS|CODEX_HOME|BROWSER|NODE_EXTRA_CA_CERTS)$/.test(name))),
     MCPVISOR_HOME: this.home,
     HOME: this.dir,
   };
