@@ -162,15 +162,7 @@ public final class ServerSpec {
   public ServerSpec withHeader(String name, String value) {
     Endpoint.Remote old = remote("headers");
     Endpoint.Remote.checkHeader(name, value);
-    return with(
-        new Endpoint.Remote(
-            old.url(),
-            plus(old.headers(), name, value),
-            old.sseFirst(),
-            old.caFile(),
-            old.oauth(),
-            old.moreHeaders(),
-            old.tls()));
+    return with(old.withHeaders(plus(old.headers(), name, value)));
   }
 
   /**
@@ -181,16 +173,7 @@ public final class ServerSpec {
    * @throws IllegalStateException if this is a program
    */
   public ServerSpec withCaFile(Path pemFile) {
-    Endpoint.Remote old = remote("CA file");
-    return with(
-        new Endpoint.Remote(
-            old.url(),
-            old.headers(),
-            old.sseFirst(),
-            pemFile,
-            old.oauth(),
-            old.moreHeaders(),
-            old.tls()));
+    return with(remote("CA file").withCaFile(pemFile));
   }
 
   /**
@@ -203,16 +186,7 @@ public final class ServerSpec {
    * @throws IllegalStateException if this is a program
    */
   public ServerSpec withHeaders(Supplier<Map<String, String>> supplier) {
-    Endpoint.Remote old = remote("headers");
-    return with(
-        new Endpoint.Remote(
-            old.url(),
-            old.headers(),
-            old.sseFirst(),
-            old.caFile(),
-            old.oauth(),
-            requireNonNull(supplier),
-            old.tls()));
+    return with(remote("headers").withMoreHeaders(requireNonNull(supplier)));
   }
 
   /**
@@ -224,16 +198,7 @@ public final class ServerSpec {
    * @throws IllegalStateException if this is a program
    */
   public ServerSpec withSslContext(SSLContext context) {
-    Endpoint.Remote old = remote("TLS");
-    return with(
-        new Endpoint.Remote(
-            old.url(),
-            old.headers(),
-            old.sseFirst(),
-            old.caFile(),
-            old.oauth(),
-            old.moreHeaders(),
-            requireNonNull(context)));
+    return with(remote("TLS").withTls(requireNonNull(context)));
   }
 
   /**

@@ -35,7 +35,7 @@ import io.mcpvisor.internal.cli.command.inspect.OpenCommand;
 import io.mcpvisor.internal.cli.command.inspect.StatusCommand;
 import io.mcpvisor.internal.cli.command.inspect.WaitCommand;
 import io.mcpvisor.internal.cli.command.secret.SecretCommand;
-import io.mcpvisor.internal.cli.control.GrowthCollector;
+import io.mcpvisor.internal.cli.control.HeapShrinker;
 import io.mcpvisor.internal.cli.output.ExitException;
 import io.mcpvisor.internal.cli.output.Terminal;
 import io.mcpvisor.internal.config.file.ConfigException;
@@ -67,7 +67,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    GrowthCollector.startIfNeeded();
+    HeapShrinker.limitGrowth();
     System.exit(
         run(
             Terminal.ofThisProcess(),

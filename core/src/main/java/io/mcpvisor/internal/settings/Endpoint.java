@@ -99,6 +99,22 @@ public sealed interface Endpoint {
       this(url, headers, sseFirst, caFile, oauth, null, null);
     }
 
+    public Remote withHeaders(Map<String, String> headers) {
+      return new Remote(url, headers, sseFirst, caFile, oauth, moreHeaders, tls);
+    }
+
+    public Remote withCaFile(Path caFile) {
+      return new Remote(url, headers, sseFirst, caFile, oauth, moreHeaders, tls);
+    }
+
+    public Remote withMoreHeaders(Supplier<Map<String, String>> moreHeaders) {
+      return new Remote(url, headers, sseFirst, caFile, oauth, moreHeaders, tls);
+    }
+
+    public Remote withTls(SSLContext tls) {
+      return new Remote(url, headers, sseFirst, caFile, oauth, moreHeaders, tls);
+    }
+
     /** Saved catalogs hold a digest of this text, so it leaves out what only the library sets. */
     @Override
     public String toString() {

@@ -16,14 +16,12 @@ import io.mcpvisor.internal.attach.AttachedServers;
 import io.mcpvisor.internal.auth.AdminCredentials;
 import io.mcpvisor.internal.auth.Authenticator;
 import io.mcpvisor.internal.auth.OwnerKey;
-import io.mcpvisor.internal.auth.Token;
 import io.mcpvisor.internal.auth.TokenFile;
 import io.mcpvisor.internal.auth.TokenRegistry;
 import io.mcpvisor.internal.concurrent.DaemonThreads;
 import io.mcpvisor.internal.concurrent.ResettableTimer;
 import io.mcpvisor.internal.config.read.Config;
 import io.mcpvisor.internal.config.read.LastGoodEntries;
-import io.mcpvisor.internal.config.read.SelfReferenceCheck;
 import io.mcpvisor.internal.endpoint.McpEndpoint;
 import io.mcpvisor.internal.endpoint.RequestRouter;
 import io.mcpvisor.internal.endpoint.RouteHandler;
@@ -41,7 +39,6 @@ import io.mcpvisor.internal.policy.CallPipeline;
 import io.mcpvisor.internal.policy.HeldCall;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.protocol.BuildInfo;
-import io.mcpvisor.internal.registry.ConfiguredServer;
 import io.mcpvisor.internal.registry.ServerDirectory;
 import io.mcpvisor.internal.registry.ServerRegistry;
 import io.mcpvisor.internal.rule.Rules;
@@ -54,8 +51,6 @@ import io.mcpvisor.internal.secret.SecretStore;
 import io.mcpvisor.internal.session.ClosedSessions;
 import io.mcpvisor.internal.session.SessionIdSigner;
 import io.mcpvisor.internal.session.SessionStore;
-import io.mcpvisor.internal.settings.Endpoint;
-import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.storage.AsyncFileWriter;
@@ -72,13 +67,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A running gateway. This class creates and connects the parts, applies each changed config, and
- * stops the parts in order.
+ * A running gateway. This class creates and connects the parts, and stops them in order.
  *
  * <p>Sessions, routes and the registry of servers are used only on the <i>event loop</i>, so they
  * need no locks. The loop never uses the disk. It reads through a {@link DiskExecutor}, and writes
@@ -94,7 +86,8 @@ public final class Gateway implements AutoCloseable {
   private final AttachedServers attached;
   private final ResettableTimer idleShutdown;
   private final ServerRegistry servers;
-  private final LastGoodEntries lastGood = new LastGoodEntries();
+  private final ConfigPreparer configPreparer;
+  private final ConfigApplier configApplier;
   private final ConfigWatcher configWatcher;
   private final InstanceLock instanceLock;
   private final GatewayInfoFile address;
@@ -122,18 +115,10 @@ public final class Gateway implements AutoCloseable {
   private volatile boolean restarting;
   private volatile List<Path> configFiles = List.of();
 
-  // On the event loop only.
-  private Config config;
-
-  /** Why the config on disk cannot be read, or null if it is the one in use. */
-  private @Nullable String configProblem;
-
-  private boolean closing;
-
   private Gateway(GatewayOptions options, Successor successor, InstanceLock instanceLock, Log log)
       throws IOException {
-    this.initialConfig = options.config();
-    this.config = initialConfig;
+    Config config = options.config();
+    this.initialConfig = config;
     this.instanceLock = instanceLock;
     this.log = log;
     this.attachOnly = options.attachOnly();
@@ -173,8 +158,10 @@ public final class Gateway implements AutoCloseable {
 
     // Start the servers first, so that they start while Netty's classes load.
     servers = new ServerRegistry(pool, catalogs, events, log::say);
+    configPreparer = new ConfigPreparer(instanceLock, attachOnly, pins, new LastGoodEntries(), log);
     servers.apply(prepare(config));
     loop = new EventLoop();
+    configApplier = new ConfigApplier(config, loop, log);
     alerts = new Alerts(pool.web(), options.environment(), log);
     alerts.configure(config.alerting());
     pinReporter.connect(alerts, loop);
@@ -191,7 +178,7 @@ public final class Gateway implements AutoCloseable {
     SessionStore sessions = new SessionStore(ids, closed, config.gateway(), loop);
     IncidentStore incidents = new IncidentStore(home.incidents(), fileWriter, loop, log::warn);
     incidentMonitor = new IncidentMonitor(directory, incidents, alerts, loop);
-    metrics = new Metrics(servers, () -> configProblem != null);
+    metrics = new Metrics(servers, configApplier::hasProblem);
     tokens = new TokenRegistry(new TokenFile(home.tokens()), homeDisk, sessions, loop, log::warn);
     BindSafetyCheck.warnOfExposure(instanceLock.forClients(), settings, tokens, log);
     Embedder model =
@@ -222,21 +209,7 @@ public final class Gateway implements AutoCloseable {
     http = instanceLock.sockets().stream().map(socket -> serveHttp(socket, router)).toList();
     catalogs.prune(config.servers());
     pins.prune();
-    configWatcher =
-        new ConfigWatcher(
-            config,
-            List.of(overseer.defaultRules.file()),
-            options.source(),
-            changed -> {
-              ServerRegistry.Update update = prepare(changed);
-              Rules attachedRules = overseer.readAttachedRules(changed);
-              loop.execute(
-                  () -> {
-                    overseer.changeRules(changed.rules(), attachedRules);
-                    apply(changed, update);
-                  });
-            },
-            problem -> loop.execute(() -> reportConfigProblem(problem)));
+    configWatcher = watchConfig(options.source());
     homeKeeper.start(() -> stopRequested.complete(null));
     restarter.start();
   }
@@ -290,7 +263,7 @@ public final class Gateway implements AutoCloseable {
     attachListener.beginToStop();
     CompletableFuture<Void> detached = attached.close();
     log.say("Stopping.");
-    loop.execute(() -> closing = true);
+    loop.execute(configApplier::close);
     loop.execute(overseer.approvals::close);
     http.forEach(HttpServer::stopListening);
     CompletableFuture<Void> drained = new CompletableFuture<>();
@@ -376,7 +349,7 @@ public final class Gateway implements AutoCloseable {
                 incidents,
                 admin,
                 overseer.rules::current,
-                () -> configProblem != null,
+                configApplier::hasProblem,
                 homeDisk,
                 loop));
     return new RequestRouter(
@@ -404,64 +377,26 @@ public final class Gateway implements AutoCloseable {
 
   private ServerRegistry.Update prepare(Config next) {
     configFiles = next.sources();
-    next.servers()
-        .forEach(server -> pins.of(server, false)); // The event loop must find them loaded.
-    if (!attachOnly) {
-      new ServedRules(instanceLock.home().servedRules()).save(next, log::warn);
-    }
-    return servers.prepare(lastGood.follow(next.withServers(withoutSelfReferences(next))));
+    return servers.prepare(configPreparer.prepare(next));
   }
 
-  private void apply(Config changed, ServerRegistry.Update update) {
-    loop.assertInside();
-    if (closing || (configProblem == null && changed.equals(config))) {
-      return;
-    }
-    log.say("Following a change of " + changed.file() + ".");
-    Set<String> known = Set.copyOf(config.warnings());
-    changed.warnings().stream().filter(warning -> !known.contains(warning)).forEach(log::warn);
-    configProblem = changed.problem();
-    if (configProblem != null) {
-      log.warn("The gateway's own settings and presets stay as they were: " + configProblem);
-    } else {
-      alerts.configure(changed.alerting());
-      if (!changed.gateway().equals(config.gateway())
-          && !changed.gateway().equals(initialConfig.gateway())) {
-        log.warn("The gateway's own settings take effect when it is started again.");
-      }
-    }
-    List<ServerDefinition> earlier =
-        servers.all().stream().map(ConfiguredServer::definition).toList();
-    config = changed;
-    mcp.notifier().changeConfig(changed.presets(), () -> servers.apply(update));
-    tokens.cutOff(token -> earlier.stream().anyMatch(server -> hasLostAccess(token, server)));
-    incidentMonitor.checkAll();
-    metrics.configChanged();
-  }
-
-  /** Returns whether a server's tags have changed so that the token no longer covers it. */
-  private boolean hasLostAccess(Token token, ServerDefinition earlier) {
-    ConfiguredServer now = servers.get(earlier.name());
-    return now != null && token.covers(earlier) && !token.covers(now.definition());
-  }
-
-  private void reportConfigProblem(String problem) {
-    configProblem = problem;
-    log.warn("Nothing was changed, since the config cannot be read: " + problem);
-  }
-
-  private List<ServerDefinition> withoutSelfReferences(Config from) {
-    Endpoint selfReference =
-        new Endpoint.Invalid(
-            "it leads to this gateway itself. Remove its entry from " + from.file());
-    int port = instanceLock.forClients().port();
-    return from.servers().stream()
-        .map(
-            server ->
-                SelfReferenceCheck.isNamedBy(server.endpoint(), port)
-                    ? server.at(selfReference)
-                    : server)
-        .toList();
+  private ConfigWatcher watchConfig(ConfigWatcher.Source source) {
+    ConfigApplier.Parts parts =
+        new ConfigApplier.Parts(servers, mcp.notifier(), tokens, alerts, incidentMonitor, metrics);
+    return new ConfigWatcher(
+        initialConfig,
+        List.of(overseer.defaultRules.file()),
+        source,
+        changed -> {
+          ServerRegistry.Update update = prepare(changed);
+          Rules attachedRules = overseer.readAttachedRules(changed);
+          loop.execute(
+              () -> {
+                overseer.changeRules(changed.rules(), attachedRules);
+                configApplier.apply(changed, update, parts);
+              });
+        },
+        problem -> loop.execute(() -> configApplier.reportUnreadable(problem)));
   }
 
   private final class Control implements GatewayRoutes.GatewayControl {
@@ -476,7 +411,7 @@ public final class Gateway implements AutoCloseable {
           .with("log", log().toString())
           .with("requireAuth", initialConfig.gateway().get(Setting.REQUIRE_AUTH))
           .with("shortages", vitals.shortages())
-          .with("configProblem", configProblem)
+          .with("configProblem", configApplier.problem())
           .with("upgradeNotice", Json.of(restarter.notice()));
     }
 

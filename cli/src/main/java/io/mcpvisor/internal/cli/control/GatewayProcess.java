@@ -1,7 +1,6 @@
 package io.mcpvisor.internal.cli.control;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.mcpvisor.internal.cli.output.ExitException;
@@ -19,7 +18,6 @@ import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +26,6 @@ import org.jspecify.annotations.Nullable;
  * hands over to the next gateway.
  */
 public final class GatewayProcess {
-  private static final long SHORTEST_PAUSE_SECONDS = 15;
-  private static final long LONGEST_PAUSE_SECONDS = 600;
 
   /** In a restart, how long the servers have to stop after the calls have been drained. */
   private static final Duration LONGEST_CLOSE = Duration.ofSeconds(20);
@@ -80,7 +76,7 @@ public final class GatewayProcess {
    */
   public void awaitStop(List<String> restartCommand) throws InterruptedException {
     Gateway gateway = started.join();
-    returnMemoryUntil(gateway.stopRequested());
+    HeapShrinker.returnMemoryUntil(gateway.stopRequested());
     if (gateway.isRestarting()) {
       Runtime.getRuntime().halt(restart(gateway, restartCommand));
     }
@@ -160,27 +156,6 @@ public final class GatewayProcess {
       // A broken pipe counts as its end.
     }
     started.join().stopRequested().complete(null);
-  }
-
-  /**
-   * Runs a full collection whenever the heap has grown, until the gateway stops. The serial
-   * collector shrinks the heap only in a full collection, and an idle gateway never triggers one.
-   * If the heap stays large it is in use, so the next attempt comes later.
-   */
-  private static void returnMemoryUntil(CompletableFuture<?> stop) throws InterruptedException {
-    Runtime runtime = Runtime.getRuntime();
-    long large = runtime.totalMemory() * 3 / 2;
-    CountDownLatch stopped = new CountDownLatch(1);
-    stop.thenRun(stopped::countDown);
-    long pause = SHORTEST_PAUSE_SECONDS;
-    while (!stopped.await(pause, SECONDS)) {
-      long before = runtime.totalMemory();
-      if (before > large) {
-        System.gc();
-      }
-      boolean freedLittle = before > large && runtime.totalMemory() > before * 9 / 10;
-      pause = freedLittle ? Math.min(2 * pause, LONGEST_PAUSE_SECONDS) : SHORTEST_PAUSE_SECONDS;
-    }
   }
 
   private void stop() {
