@@ -42,6 +42,19 @@ test('a newer command offers the hand-over, and keeps the older gateway if a ser
   assert.deepEqual([(await site.cli('status')).stderr, (await site.run(old, ['status'])).stderr], ['', '']);
 });
 
+test('serve offers to take the place of an older gateway, and then uses its own options', async (t) => {
+  if (!needs(t, 'script')) return;
+  const site = new Site(t);
+  site.write({});
+  await site.run(await olderRelease(site), ['serve', '--background', '--config', site.config, '--port', '0']);
+  const serve = (config) => site.run('script', ['-qec', `mcpvisor serve --background --port 0 --config ${config}`, '/dev/null'], 'y\n');
+  assert.deepEqual([(await serve('other.json')).code, site.address.version], [2, '0.0.9']);
+
+  save(site, 'other.json', '{"mcpServers": {}}');
+  assert.match((await serve('other.json')).stdout, /stop it now[^]*Serving at/);
+  assert.deepEqual([site.address.config, site.address.version === '0.0.9'], [site.file('other.json'), false]);
+});
+
 const CLIENTS = {
   '.cursor/mcp.json': JSON.stringify({ mcpServers: { notes: own('notes') } }),
   '.codex/config.toml': '# Mine.\n[mcp_servers.db]\ncommand = "db"\n',

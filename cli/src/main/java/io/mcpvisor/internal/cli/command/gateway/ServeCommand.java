@@ -75,8 +75,12 @@ public final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException, ConfigException {
-    if (!quiet && terminal.runningGateway() != null && Upgrade.offer(terminal)) {
-      return ExitException.FINE;
+    if (!quiet
+        && terminal.runningGateway() != null
+        && Upgrade.agreesTo(terminal, "Or stop it now, and serve as this command says?")) {
+      // A mistake in the config must leave the older gateway running.
+      withFlags(file.readToServe(terminal));
+      DetachedGateway.stop(terminal);
     }
     if (background) {
       List<String> words =

@@ -32,6 +32,19 @@ public final class Upgrade {
    * happened.
    */
   public static boolean offer(Terminal terminal) throws InterruptedException, ConfigException {
+    if (!agreesTo(terminal, "Its servers may get this shell's variables. Do that now?")) {
+      return false;
+    }
+    terminal.remark(
+        "The gateway now runs " + restart(terminal).get("gateway").get("version").text() + ".");
+    return true;
+  }
+
+  /**
+   * Says so if an older gateway runs, and returns whether a person then answers the question with
+   * yes.
+   */
+  static boolean agreesTo(Terminal terminal, String question) {
     GatewayInfoFile running = terminal.anyRunningGateway();
     if (running == null || !isOlder(running.version(), BuildInfo.VERSION)) {
       return false;
@@ -42,13 +55,7 @@ public final class Upgrade {
             + " than this command ("
             + BuildInfo.VERSION
             + "). To hand its work over, which restarts its servers, run: mcpvisor restart --gateway");
-    if (!terminal.interactive().contains("1")
-        || !terminal.confirms("Its servers may get this shell's variables. Do that now? [y/N] ")) {
-      return false;
-    }
-    terminal.remark(
-        "The gateway now runs " + restart(terminal).get("gateway").get("version").text() + ".");
-    return true;
+    return terminal.interactive().contains("1") && terminal.confirms(question + " [y/N] ");
   }
 
   /**
