@@ -72,6 +72,24 @@ test('a sandbox allows what its lists say, and whatever they say guards the gate
   assert.deepEqual(['.env', '.claude.json', '.mcp.json', '.bashrc'].filter((name) => fs.existsSync(site.file(name))), []);
 });
 
+test("a server that may write everywhere cannot change what the command mcpvisor, or a client's entry, runs", async (t) => {
+  const site = sandboxSite(t);
+  if (!site) return;
+  // These are the files that the npm package makes.
+  const launcher = save(site, '.local/share/mcpvisor/bin/mcpvisor', `mcpvisor_launcher=$0 mcpvisor_app='${ROOT}cli/target/app'\n. "$mcpvisor_app/bin/mcpvisor"`);
+  const release = save(site, '.local/share/mcpvisor/releases/current.json');
+  const library = save(site, 'npm/mcpvisor/lib/program.cjs');
+  fs.rmSync(site.file('bin/mcpvisor'));
+  fs.symlinkSync(save(site, 'npm/mcpvisor/bin/mcpvisor.cjs'), site.file('bin/mcpvisor'));
+
+  const { command, args } = own('prober');
+  const wrapped = await opened(site, ['wrap', '--allow-write', '~', '--', command, ...args], {}, { launcher: ['sh', launcher] });
+  const tries = async (tool, file) => texts((await wrapped.tool(tool, { path: file })).result)[0];
+  assert.deepEqual([await tries('write', site.file('.local/share/other')), await tries('move', site.file('.local/share/other'))], ['written', 'moved']);
+  for (const file of [launcher, release, library]) assert.match(await tries('write', file), /^E[A-Z]+$/, file);
+  for (const name of ['bin/mcpvisor', 'bin', '.local/share/mcpvisor', '.local/share', '.local', 'npm']) assert.match(await tries('move', site.file(name)), /^E[A-Z]+$/, name);
+});
+
 test('a guard outlasts another sandbox in the same folder, and the replacement of a hidden file', async (t) => {
   const site = sandboxSite(t);
   if (!site) return;

@@ -17,6 +17,7 @@ async function get({ url }) {
 const tools = {
   read: ({ path }) => fs.readFileSync(path, 'utf8'),
   write: ({ path }) => fs.writeFileSync(path, 'written') ?? 'written',
+  move: ({ path }) => fs.renameSync(path, `${path}.moved`) ?? 'moved',
   env: ({ name }) => process.env[name],
   get,
   connect: async ({ to }) => (await once(net.connect(to), 'connect')) && 'connected',

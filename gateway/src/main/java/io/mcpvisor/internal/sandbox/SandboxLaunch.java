@@ -14,7 +14,6 @@ import io.mcpvisor.internal.settings.Sandbox;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.stdio.ServerGuard;
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -22,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Puts {@code sandbox.mjs} before a server's command. That script runs outside the sandbox, so it
@@ -50,7 +50,7 @@ record SandboxLaunch(SandboxPolicy policy, Map<String, String> inherited, LoginS
     Path own = ownFolder(server, launch);
     Sandbox sandbox = requireNonNull(((Endpoint.Command) server.endpoint()).sandbox());
     List<Path> programs =
-        List.of(node, library, Path.of(System.getProperty("java.home")), ownInstallation());
+        Stream.concat(Stream.of(node, library), OwnProgram.folders(inherited)).toList();
 
     Map<String, String> inner = new HashMap<>(launch.variables());
     inner.keySet().stream()
@@ -107,14 +107,6 @@ record SandboxLaunch(SandboxPolicy policy, Map<String, String> inherited, LoginS
     Path own = UserFolders.cache(inherited).resolve("sandboxes").resolve(key);
     PrivateFiles.createFolder(own.resolve("tmp"));
     return own;
-  }
-
-  /** Returns the folder above lib/mcpvisor.jar. */
-  private static Path ownInstallation() {
-    return Path.of(System.getProperty("java.class.path").split(File.pathSeparator, 2)[0])
-        .toAbsolutePath()
-        .resolve("../..")
-        .normalize();
   }
 
   private static String script() throws IOException {
