@@ -47,6 +47,15 @@ describe('a frozen gateway', { concurrency: true }, () => {
     assert.ok(!runs(pid));
   });
 
+  test('is awaited for as long as wait was told', async (t) => {
+    const site = await new Site(t).serve({});
+    const pid = freeze(site);
+    const waiting = site.cli('wait', '--timeout', '2m');
+    await sleep(15_000);
+    process.kill(pid, 'SIGCONT');
+    assert.equal((await waiting).stdout, 'Ready.\n');
+  });
+
   test('is killed by stop, but only under its own process id', async (t) => {
     const site = await new Site(t).serve({});
     const bystander = site.spawn('sleep', ['100']);

@@ -19,6 +19,7 @@ import java.net.Proxy;
 import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -31,13 +32,24 @@ public final class ControlClient {
   private static final int NO_LIMIT = 0;
 
   private final Home home;
+  private final int timeoutMillis;
 
   public ControlClient(Home home) {
+    this(home, Duration.ZERO);
+  }
+
+  /**
+   * Waits at least this long for an answer. A gateway has its port open before it can answer, and a
+   * busy machine may take long to start it.
+   */
+  public ControlClient(Home home, Duration longestWait) {
     this.home = home;
+    this.timeoutMillis =
+        (int) Math.min(Math.max(TIMEOUT_MILLIS, longestWait.toMillis()), Integer.MAX_VALUE);
   }
 
   public Json status() {
-    return request("/control/status", Json.MISSING, TIMEOUT_MILLIS);
+    return request("/control/status", Json.MISSING, timeoutMillis);
   }
 
   /** Returns the status without attached servers, or null if no gateway serves a config. */
@@ -79,7 +91,7 @@ public final class ControlClient {
   }
 
   public List<Json> incidents(String server) {
-    return request("/control/incidents?server=" + Urls.encode(server), Json.MISSING, TIMEOUT_MILLIS)
+    return request("/control/incidents?server=" + Urls.encode(server), Json.MISSING, timeoutMillis)
         .get("incidents")
         .items();
   }
@@ -100,7 +112,7 @@ public final class ControlClient {
 
   /** Reads a route under {@code /control/}. */
   public Json view(String route) {
-    return request("/control/" + route, Json.MISSING, TIMEOUT_MILLIS);
+    return request("/control/" + route, Json.MISSING, timeoutMillis);
   }
 
   /**
@@ -116,7 +128,7 @@ public final class ControlClient {
           key == null ? address.token() : key.text(),
           Urls.withQuery("/control/" + route, parameters),
           Json.EMPTY_OBJECT,
-          TIMEOUT_MILLIS);
+          timeoutMillis);
     } catch (IOException e) {
       throw new ExitException(
           ExitException.FAULT,
@@ -129,7 +141,7 @@ public final class ControlClient {
   }
 
   void stop() {
-    request("/control/stop", Json.EMPTY_OBJECT, TIMEOUT_MILLIS);
+    request("/control/stop", Json.EMPTY_OBJECT, timeoutMillis);
   }
 
   /**
@@ -185,13 +197,13 @@ public final class ControlClient {
   }
 
   /** Sends a POST, or a GET if the body is missing. */
-  private Json request(String target, Json body, int timeoutMillis) {
+  private Json request(String target, Json body, int limitMillis) {
     GatewayInfoFile address = address();
-    return request(address, address.token(), target, body, timeoutMillis);
+    return request(address, address.token(), target, body, limitMillis);
   }
 
   private Json request(
-      GatewayInfoFile address, String bearer, String target, Json body, int timeoutMillis) {
+      GatewayInfoFile address, String bearer, String target, Json body, int limitMillis) {
     boolean sent = false;
     try {
       // HttpURLConnection starts faster than java.net.http, which matters in a short command.
@@ -202,7 +214,7 @@ public final class ControlClient {
       http.setRequestProperty(McpHeaders.REVISION, Revision.LATEST_STATEFUL.date());
       http.setRequestProperty("accept", "application/json");
       http.setConnectTimeout(TIMEOUT_MILLIS);
-      http.setReadTimeout(timeoutMillis);
+      http.setReadTimeout(limitMillis);
       if (!body.isMissing()) {
         http.setDoOutput(true);
         http.setFixedLengthStreamingMode(body.size()); // Otherwise a failed POST is retried.

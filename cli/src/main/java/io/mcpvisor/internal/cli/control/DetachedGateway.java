@@ -60,7 +60,7 @@ public final class DetachedGateway {
         GatewayInfoFile address = terminal.runningGateway();
         if (address != null
             && isOf(gateway, address.pid())
-            && new ControlClient(terminal.home()).statusIfRunning() != null) {
+            && new ControlClient(terminal.home(), LONGEST_START).statusIfRunning() != null) {
           return address;
         } else if (System.nanoTime() > end) {
           gateway.destroy();
@@ -100,7 +100,7 @@ public final class DetachedGateway {
         Thread.sleep(POLL_MILLIS);
       }
       existing.awaitRestart();
-      Json status = gateway.wholeStatusIfRunning();
+      Json status = new ControlClient(terminal.home(), LONGEST_START).wholeStatusIfRunning();
       if (status == null) {
         throw new ExitException(
             ExitException.FAULT,

@@ -53,7 +53,7 @@ public final class WaitCommand implements Callable<Integer> {
   @Override
   public Integer call() throws ConfigException, InterruptedException {
     Duration limit = FlagSettingsReader.timeout(timeout);
-    ControlClient gateway = new ControlClient(terminal.home());
+    ControlClient gateway = new ControlClient(terminal.home(), limit);
     long end = System.nanoTime() + limit.toNanos();
     Json status;
     try (Spinner waiting =
