@@ -24,9 +24,12 @@ export const official = (name, ...args) => ({
   args: [path.join(ROOT, `node_modules/@modelcontextprotocol/server-${name}/dist/index.js`), ...args],
 });
 
-/** Waits for a truthy value, and returns it. The time limit is generous, so that only a failing test reaches it. */
+/** This is generous, so that only a failing test reaches it. */
+const LONGEST_WAIT_MS = 30_000;
+
+/** Waits for a truthy value, and returns it. */
 export async function until(probe) {
-  const value = await eventually(30_000, probe);
+  const value = await eventually(LONGEST_WAIT_MS, probe);
   assert.ok(value, `never came true: ${probe}`);
   return value;
 }
@@ -256,7 +259,7 @@ export class Site {
 
   /** A raw HTTP client, which hides nothing of what the gateway sends. */
   bare({ route, capabilities, ...options } = {}) {
-    const client = new BareClient(this.url(route), options);
+    const client = new BareClient(this.url(route), { timeoutMs: LONGEST_WAIT_MS, ...options });
     this.onEnd(() => client.drop());
     return client.open(capabilities);
   }

@@ -7,6 +7,9 @@ import https from 'node:https';
 import net from 'node:net';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+// The mocks run in this process, so they would miss probes if the harness loaded the client while the gateway runs.
+import '@modelcontextprotocol/sdk/client/index.js';
+import '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { needs, Site, until } from './harness.mjs';
 
 const RESULTS = {
