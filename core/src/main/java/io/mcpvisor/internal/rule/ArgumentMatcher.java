@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.rule;
 
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.settings.NamePatterns;
 import java.util.List;
 import java.util.Map;
@@ -20,11 +21,31 @@ final class ArgumentMatcher {
 
   /** {@code schema} describes {@code value}, and is missing if nothing is known of it. */
   static Match match(Json wanted, Json value, Json schema) {
+    Match asSent = matchAsSent(wanted, value, schema);
+    Json decoded = schema.get("type").text().equals("string") ? Json.MISSING : decode(value);
+    return decoded.isMissing() || matchAsSent(wanted, decoded, schema) == asSent
+        ? asSent
+        : Match.PERHAPS;
+  }
+
+  /**
+   * Models sometimes send a list or an object as a string of JSON, which the Python SDK decodes.
+   */
+  private static Json decode(Json value) {
+    String text = value.isString() ? value.text().strip() : "";
+    try {
+      return text.startsWith("[") || text.startsWith("{") ? Json.parse(text) : Json.MISSING;
+    } catch (JsonException e) {
+      return Json.MISSING;
+    }
+  }
+
+  private static Match matchAsSent(Json wanted, Json value, Json schema) {
     if (value.isArray()) {
       return matchItems(wanted, value.items(), schema.get("items"));
     } else if (wanted.isArray()) {
       return wanted.items().stream()
-          .map(each -> match(each, value, schema))
+          .map(each -> matchAsSent(each, value, schema))
           .reduce(Match.NO, Match::or);
     } else if (wanted.isObject()) {
       return matchMembers(wanted, value, schema.get("properties"));
@@ -78,8 +99,31 @@ final class ArgumentMatcher {
     }
     String pattern = wanted.text();
     boolean isPath = pattern.contains("/") || pattern.contains("\\");
-    return isPath && DETOUR.matcher(value.text()).find()
+    if (isPath && DETOUR.matcher(value.text()).find()) {
+      return Match.PERHAPS;
+    } else if (NamePatterns.anyMatches(List.of(pattern), value.text())) {
+      return Match.YES;
+    }
+    return NamePatterns.anyMatches(List.of(pattern), withoutLastSteps(value.text()))
         ? Match.PERHAPS
-        : Match.of(NamePatterns.anyMatches(List.of(pattern), value.text()));
+        : Match.NO;
+  }
+
+  /**
+   * Removes what leads nowhere from the end of a path, as in {@code file/}, {@code file/.} and
+   * {@code file/x/..}.
+   */
+  private static String withoutLastSteps(String path) {
+    String slashed = path.replace('\\', '/');
+    int end = path.length();
+    for (int stepsUp = 0, slash; (slash = slashed.lastIndexOf('/', end - 1)) >= 0; end = slash) {
+      String step = path.substring(slash + 1, end);
+      if (step.equals("..")) {
+        stepsUp++;
+      } else if (!step.isEmpty() && !step.equals(".") && stepsUp-- == 0) {
+        break;
+      }
+    }
+    return path.substring(0, end);
   }
 }

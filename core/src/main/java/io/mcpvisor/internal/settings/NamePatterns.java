@@ -1,10 +1,16 @@
 package io.mcpvisor.internal.settings;
 
+import io.mcpvisor.internal.text.Text;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Matches names against patterns in which {@code *} stands for any text. */
 public final class NamePatterns {
+  private static final Pattern HASHED = Pattern.compile("[\\w-]*_([0-9a-f]{8})");
+  private static final Pattern REFUSED = Pattern.compile("[^\\w-]+");
+
   private NamePatterns() {}
 
   public static boolean anyMatches(List<String> patterns, String name) {
@@ -13,12 +19,14 @@ public final class NamePatterns {
 
   /** Returns whether a pattern names a tool as its server does, or as a client sees it. */
   public static boolean anyNamesTool(List<String> patterns, String server, String tool) {
-    return Stream.of("", server + "__", server + "_1mcp_")
-        .anyMatch(
-            prefix ->
-                patterns.stream()
-                    .anyMatch(
-                        pattern -> pattern.startsWith(prefix) && matches(pattern, prefix + tool)));
+    return Stream.of("", server + "__", server + "_1mcp_", server + "/")
+            .anyMatch(
+                prefix ->
+                    patterns.stream()
+                        .anyMatch(
+                            pattern ->
+                                pattern.startsWith(prefix) && matches(pattern, prefix + tool)))
+        || patterns.stream().anyMatch(pattern -> isHashedName(pattern, server, tool));
   }
 
   /**
@@ -29,11 +37,30 @@ public final class NamePatterns {
     return patterns.stream()
         .anyMatch(
             pattern ->
-                Stream.of("__", "_1mcp_")
-                    .anyMatch(
-                        separator ->
-                            (pattern.contains(separator) || pattern.startsWith(server + "*"))
-                                && matches(pattern, server + separator + tool)));
+                mayMatchChangedName(pattern, server, tool)
+                    || Stream.of("__", "_1mcp_")
+                        .anyMatch(
+                            separator ->
+                                (pattern.contains(separator) || pattern.startsWith(server + "*"))
+                                    && matches(pattern, server + separator + tool)));
+  }
+
+  /**
+   * A name that clients would refuse, or that is too long for one, is listed with a hash at its
+   * end.
+   */
+  private static boolean isHashedName(String pattern, String server, String tool) {
+    Matcher hashed = HASHED.matcher(pattern);
+    return hashed.matches()
+        && Stream.of(server + '\0' + tool, server + "__" + tool, tool)
+            .anyMatch(name -> Text.sha256(name).startsWith(hashed.group(1)));
+  }
+
+  /** In such a name, an underscore also stands for the characters that clients refuse. */
+  private static boolean mayMatchChangedName(String pattern, String server, String tool) {
+    return pattern.contains("__")
+        && pattern.endsWith("*")
+        && matches(pattern, REFUSED.matcher(server + "__" + tool).replaceAll("_"));
   }
 
   /** Matches without backtracking, because the name may come from a client and have any length. */

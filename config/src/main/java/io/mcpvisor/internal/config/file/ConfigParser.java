@@ -115,7 +115,7 @@ public final class ConfigParser {
         .orElse("");
   }
 
-  private ConfigNode value(String path, int line, int keyStart) {
+  private ConfigNode value(String path, int line, int keyStart) throws ConfigException {
     JsonToken token = parser.currentToken();
     int start = offset();
     Map<String, ConfigNode> members = token == JsonToken.START_OBJECT ? members(path, line) : null;
@@ -153,7 +153,7 @@ public final class ConfigParser {
         new ConfigNode.Place(file, line, keyStart, start, end), path, form, scalar, items, members);
   }
 
-  private Map<String, ConfigNode> members(String path, int line) {
+  private Map<String, ConfigNode> members(String path, int line) throws ConfigException {
     Map<String, ConfigNode> members = new LinkedHashMap<>();
     while (parser.nextToken() != JsonToken.END_OBJECT) {
       String key = parser.currentName();
@@ -168,7 +168,12 @@ public final class ConfigParser {
                   warnings.accept(
                       member.says("has " + name + " in its key. Delete or retype it.")));
       ConfigNode earlier = members.put(key, member);
-      if (earlier != null) {
+      if (earlier != null && holdsRules(earlier)) {
+        throw member.wrong(
+            "is also on line "
+                + earlier.place().line()
+                + ", so a rule would be lost. Join the two.");
+      } else if (earlier != null) {
         warnings.accept(
             member.says(
                 "is also on line "
@@ -177,6 +182,11 @@ public final class ConfigParser {
       }
     }
     return members;
+  }
+
+  private static boolean holdsRules(ConfigNode node) {
+    return node.path().startsWith("mcpvisor.rules")
+        || (node.path().equals("mcpvisor") && node.get("rules") != null);
   }
 
   private int offset() {

@@ -65,8 +65,8 @@ public final class RuleReader {
   }
 
   /**
-   * Finds lists of rules at the top, in our section under another key, or in a section with a
-   * mistyped name.
+   * Finds lists of rules at the top, anywhere in our section or in one with a mistyped name, and
+   * under any other key "rules".
    */
   @SuppressWarnings("ReferenceEquality")
   private static Stream<ConfigNode> misplaced(ConfigNode root, @Nullable ConfigNode proper) {
@@ -74,9 +74,11 @@ public final class RuleReader {
         .flatMap(
             top ->
                 DidYouMean.nearest(top.getKey(), List.of("mcpvisor")).isPresent()
-                    ? Stream.concat(
-                        Stream.of(top.getValue()), top.getValue().membersOrNone().values().stream())
-                    : Stream.of(top.getValue()))
+                    ? top.getValue().all()
+                    : top.getValue()
+                        .all()
+                        .filter(node -> node == top.getValue() || node.path().endsWith(".rules")))
+        .filter(node -> !node.path().startsWith("mcpvisor.rules["))
         .filter(
             node ->
                 node != proper
@@ -149,7 +151,8 @@ public final class RuleReader {
     List<String> patterns = new ArrayList<>();
     for (ConfigNode item : value.items() == null ? List.of(value) : value.itemsOrNone()) {
       String pattern = item.scalar("\"delete_*\"");
-      if (pattern.isEmpty() || pattern.matches("(?s)[!^\\s].*|.*[|,?].*|.*[$\\s]")) {
+      if (pattern.isEmpty()
+          || pattern.matches("(?s)[!^\\s].*|.*[|,?].*|.*[$\\s]|(.*[_-])?\\.\\*.*")) {
         throw item.wrong(
             "must be a name, in which only * is special. For several names, write a list.");
       }

@@ -1,8 +1,10 @@
 package io.mcpvisor.internal.config.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.routing.ToolNamer;
 import io.mcpvisor.internal.rule.Action;
 import io.mcpvisor.internal.rule.Decision;
 import io.mcpvisor.internal.rule.Rules;
@@ -12,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,6 +60,7 @@ class RulesTest {
       {'tool':'wr*','action':'ask'}, {'action':'deny'}                         | ask
       {'tool':['read','write'],'action':'allow'}, {'action':'deny'}            | allow
       {'tool':'files__write','action':'deny'}                                  | deny
+      {'tool':'files/write','action':'deny'}                                   | deny
       {'tool':'files_1mcp_w*','action':'deny'}                                 | deny
       {'client':'ann','action':'allow'}, {'action':'deny'}                     | allow
       {'client':'cursor','action':'allow'}, {'action':'deny'}                  | deny
@@ -91,6 +95,13 @@ class RulesTest {
       {'path':'/tmp/*'}    | 'a string of JSON'                | perhaps
       {'path':'https://*'} | {'path':'https://host/a'}         | yes
       {'path':['a','b']}   | {'path':'b'}                      | yes
+      {'path':'/a/.env'}   | {'path':'/a/.env/'}               | perhaps
+      {'path':'*.env'}     | {'path':'/a/.env/.'}              | perhaps
+      {'path':'*.env'}     | {'path':'/a/.env/b/../'}          | perhaps
+      {'path':'*.env'}     | {'path':'/a/.env/b/'}             | no
+      {'path':'rm *'}      | {'path':'cd ../..'}               | no
+      {'path':'/etc/*'}    | {'path':' [\\'/etc/a\\']'}        | perhaps
+      {'path':'/etc/*'}    | {'path':'[\\'/tmp/a\\']'}         | no
       {'pth':'/tmp/*'}     | {'path':'/etc/a'}                 | perhaps
       {'force':true}       | {'force':false}                   | no
       {'force':true}       | {'force':'true'}                  | perhaps
@@ -143,6 +154,9 @@ class RulesTest {
         "{'mcpvisor':{'rules':[{'tool':'a|b','action':'deny'}]}}",
         "{'mcpvisor':{'rules':[{'arguments':{'path':'${HOME}/*'},'action':'deny'}]}}",
         "{'mcpvisor':{'rules':[{'annotations':{'destructive':true},'action':'deny'}]}}",
+        "{'mcpvisor':{'rules':[{'tool':'delete_.*','action':'deny'}]}}",
+        "{'mcpvisor':{'defaults':{'rules':[{'tool':'other','action':'deny'}]}}}",
+        "{'mcpServers':{'a':{'rules':[{'tool':'other','action':'ask'}]}}}",
         "{'mcpvisor':{'rules':['deny']}}",
         "{'mcpvisor':{'rules':{'tool':'other','action':'deny'}}}",
         "{'mcpvisor':{'policies':[{'tool':'other','action':'deny'}]}}",
@@ -167,5 +181,32 @@ class RulesTest {
   void aPatternOverTheListedNameTightens(String tool, Action expected) throws Exception {
     assertThat(rules("{'tool':'" + tool + "','action':'deny'}").decide(call("{}")).action())
         .isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'mcpvisor':{'rules':[{'action':'deny'}],'rules':[]}}",
+        "{'mcpvisor':{'rules':[{'action':'deny'}]},'mcpvisor':{}}",
+        "{'mcpvisor':{'rules':[{'tool':'a','tool':'b','action':'deny'}]}}"
+      })
+  void aKeyThatIsWrittenTwiceLosesNoRule(String config) {
+    assertThatThrownBy(() -> read(config)).hasMessageContaining("a rule would be lost");
+  }
+
+  @Test
+  void aRuleMayNameAToolByItsChangedName() throws Exception {
+    String listed = new ToolNamer("my.hub", List.of()).exposed("repo.delete", name -> false);
+    for (String pattern : List.of(listed, "my_hub__repo_d*")) {
+      Rules rules = rules("{'tool':'" + pattern + "','action':'deny'}");
+      assertThat(
+              Stream.of("repo.delete", "repo.create")
+                  .filter(
+                      tool ->
+                          rules.hide(
+                              new ToolUse(
+                                  "my.hub", tool, Json.EMPTY_OBJECT, "", "", Json.MISSING))))
+          .containsExactly("repo.delete");
+    }
   }
 }
