@@ -90,6 +90,21 @@ test("a server that may write everywhere cannot change what the command mcpvisor
   for (const name of ['bin/mcpvisor', 'bin', '.local/share/mcpvisor', '.local/share', '.local', 'npm']) assert.match(await tries('move', site.file(name)), /^E[A-Z]+$/, name);
 });
 
+test('a path that the sandbox would misread keeps the server from starting, and no folder is writable unasked', async (t) => {
+  const site = sandboxSite(t);
+  if (!site) return;
+  const logs = [save(site, '.npm/_logs/a'), save(site, '.claude/debug/a')];
+  save(site, 'tax [old]/.env');
+  const hiding = (pattern, more) => own('prober', { sandbox: { filesystem: { denyRead: [pattern] } }, restartOnExit: false, ...more });
+  await site.serve({ plain: hiding('*.[pk]e[my]'), bracket: hiding('.env', { cwd: site.file('tax [old]') }), braces: hiding('*.{pem,key}') });
+  const cause = (name) => until(async () => (await site.status(name)).lastFailure?.summary);
+  assert.match(await cause('bracket'), /cannot guard .*tax \[old]/);
+  assert.match(await cause('braces'), /no list takes braces/);
+  await until(async () => (await site.status('plain')).state === 'ready');
+  const call = caller(await site.client());
+  for (const file of logs) assert.match(await call('plain__write', { path: file }), /^E[A-Z]+$/, file);
+});
+
 test('a guard outlasts another sandbox in the same folder, and the replacement of a hidden file', async (t) => {
   const site = sandboxSite(t);
   if (!site) return;

@@ -41,6 +41,9 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
           ".netrc",
           ".git-credentials");
 
+  private static final List<String> WRITABLE_BY_DEFAULT =
+      List.of(".npm/_logs", ".claude/debug", "/tmp/claude");
+
   private static final List<String> KEYRINGS =
       List.of(".local/share/keyrings", ".local/share/kwalletd", "Library/Keychains");
 
@@ -93,6 +96,9 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                 paths(sandbox.denyRead(), folder, true).stream(),
                 Stream.concat(inHomes(CREDENTIALS), clientConfigs())
                     .filter(path -> !isWithin(real(path), readable))));
+    for (Path path : Stream.concat(hidden.stream(), writable.stream()).toList()) {
+      checkIsNoPattern(path);
+    }
     Stream<Path> hiddenAndKept =
         Stream.concat(
             secret.stream(),
@@ -118,16 +124,43 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                 .with(
                     "denyWrite",
                     texts(
-                        readOnly.stream()
-                            .filter(
-                                path ->
-                                    isWithin(path, writable)
-                                        || writable.stream()
-                                            .anyMatch(root -> root.startsWith(path))))))
+                        Stream.concat(
+                            readOnly.stream()
+                                .filter(
+                                    path ->
+                                        isWithin(path, writable)
+                                            || writable.stream()
+                                                .anyMatch(root -> root.startsWith(path))),
+                            unaskedWrites(writable)))))
         .with("network", sandbox.toJson().get("network"))
         .with("guardedFiles", texts(files))
         .with("busyFiles", texts(clientConfigs().map(SandboxPolicy::real)))
         .with("gatewayFile", home.address().path().toString());
+  }
+
+  /**
+   * Returns the folders that sandbox-runtime would make writable by itself, and that no list names.
+   */
+  private Stream<Path> unaskedWrites(List<Path> writable) {
+    return inHomes(WRITABLE_BY_DEFAULT)
+        .filter(Files::exists)
+        .map(SandboxPolicy::real)
+        .filter(
+            path ->
+                !isWithin(path, writable)
+                    && writable.stream().noneMatch(root -> root.startsWith(path)));
+  }
+
+  /** sandbox-runtime would take the name of such a file for a pattern, which does not match it. */
+  private static void checkIsNoPattern(Path path) throws IOException {
+    for (Path part = path; part.getParent() != null; part = part.getParent()) {
+      if (part.getFileName().toString().matches("(?s).*[*?\\[\\]].*") && Files.exists(part)) {
+        throw new IOException(
+            "its sandbox cannot guard "
+                + Text.quoted(part.toString())
+                + ", since that name has a bracket, a star or a question mark. Rename it");
+      }
+    }
   }
 
   /** An entry may set HOME, so the account's own folder counts too. */
@@ -188,7 +221,12 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
     List<Path> paths = new ArrayList<>();
     for (String text : written) {
       String path = text.replaceFirst("/\\*\\*$", "");
-      if (!takesPatterns && path.matches("(?s).*[*?\\[].*")) {
+      if (path.matches("(?s).*\\{.*,.*}.*")) {
+        throw new IOException(
+            "its sandbox has "
+                + Text.quoted(text)
+                + ", but no list takes braces. Write one entry for each choice");
+      } else if (!takesPatterns && path.matches("(?s).*[*?\\[].*")) {
         throw new IOException(
             "its sandbox has the pattern "
                 + Text.quoted(text)
