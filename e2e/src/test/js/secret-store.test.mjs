@@ -80,6 +80,20 @@ test('a plain login is encrypted when a keyring appears, and is renewed as befor
   assert.deepEqual([docs.grants, filesWith(site.home, [...docs.access.keys()][0])], [['authorization_code', 'refresh_token'], []]);
 });
 
+test('secret move names what it leaves, and check shows no stored value', async (t) => {
+  const site = new Site(t);
+  const env = { API_KEY: 'PLANTED-key', AWS_SECRET: '/wJalr/K7MDENGbPxRfiCYPLANTED' };
+  save(site, '.cursor/mcp.json', `// It was PLANTED-key.\n${JSON.stringify({ mcpServers: { a: own('stage', { env }) } })}`);
+  await site.cli('adopt', '--yes');
+  await site.setSecret('FOLDER', 'PLANTED-folder');
+  save(site, 'home/mcp.json', { mcpServers: { r: { url: 'https://r.example/mcp', headers: { 'X-Subscription': 'abcd-efgh' }, disabled: true }, l: own('stage', { cwd: '${secret:FOLDER}' }) } });
+  const { stdout, stderr } = await site.cli('secret', 'move');
+  assert.match(stdout, /a\.AWS_SECRET/);
+  assert.match(stderr, /X-Subscription stays[^]*backup still has the secret a\.API_KEY/);
+  const checked = await site.cli('check');
+  assert.deepEqual([/cwd/.test(checked.stdout), /PLANTED/.test(checked.stdout + checked.stderr)], [true, false]);
+});
+
 test('secret move empties the config, the adopted entries and the backups, and undoing gives the clients their secrets back', async (t) => {
   const site = new Site(t);
   site.env.MCPVISOR_SECRET_KEY = 'a long phrase';

@@ -33,6 +33,14 @@ public final class SecretMasker {
   private static final Pattern NAME_OF_A_PLACE = Pattern.compile("[_-](file|path|dir|sock)$");
   private static final Pattern PATH =
       Pattern.compile("(~|\\.{0,2}|[A-Za-z]:)[/\\\\][^+=]*[/\\\\.][^+=]*");
+
+  /**
+   * A key in Base64 may begin with a slash. No folder's name mixes cases and digits at this length.
+   */
+  private static final Pattern BASE64_KEY =
+      Pattern.compile(
+          "(?=.*/(?=[^/]*\\d)(?=[^/]*[a-z])(?=[^/]*[A-Z]{2})[^/]{12})[A-Za-z\\d/]{24,512}");
+
   private static final Pattern PLAIN_VALUE = Pattern.compile("(?i)true|false|none|null");
   private static final Pattern WELL_KNOWN_TOKEN =
       Pattern.compile(
@@ -121,7 +129,7 @@ public final class SecretMasker {
    */
   public static boolean isNamedSecret(String name, String value) {
     return !new SecretMasker(Set.of(), Json.object(name, value)).found.isEmpty()
-        && !PATH.matcher(value).matches();
+        && (!PATH.matcher(value).matches() || BASE64_KEY.matcher(value).matches());
   }
 
   /** Returns a masker that also knows what looks secret in a call's arguments or result. */

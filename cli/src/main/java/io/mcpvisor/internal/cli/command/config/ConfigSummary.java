@@ -31,14 +31,16 @@ final class ConfigSummary {
               .with("command", secrets.mask(command.program()))
               .with("args", command.args().stream().map(secrets::mask).toList())
               .with("env", masked(command.env(), secrets))
-              .with("cwd", command.cwd() == null ? null : command.cwd().toString())
+              .with("cwd", command.cwd() == null ? null : secrets.mask(command.cwd().toString()))
               .with("sandbox", command.sandbox() == null ? null : command.sandbox().toJson());
     } else if (server.endpoint() instanceof Endpoint.Remote remote) {
       json =
           json.with("type", remote.sseFirst() ? "sse" : "http")
               .with("url", secrets.mask(remote.url().toString()))
               .with("headers", masked(remote.headers(), secrets))
-              .with("caFile", remote.caFile() == null ? null : remote.caFile().toString())
+              .with(
+                  "caFile",
+                  remote.caFile() == null ? null : secrets.mask(remote.caFile().toString()))
               .with("oauth", written(remote.oauth()));
     } else if (server.endpoint() instanceof Endpoint.Invalid invalid) {
       json = json.with("problem", invalid.problem());

@@ -49,6 +49,9 @@ final class SecretMover {
   private static final Pattern REFERENCE =
       Pattern.compile("\\$\\{|\\{(env|file):|(^|\\W)\\$[A-Z_]+(\\W|$)|^%\\w+%$");
 
+  /** A shorter secret may stand in a file by chance. */
+  private static final int SHORTEST_TO_FIND = 8;
+
   private record Rewrite(TextFile before, TextFile after) {}
 
   private final Terminal terminal;
@@ -160,6 +163,14 @@ final class SecretMover {
         String owner = keys.get(keys.get(0).startsWith("mcp") && keys.size() > 2 ? 1 : 0);
         edited =
             edited.put(keys, Json.of(SecretPlaces.reference(store(config, owner, key, value))));
+      } else if (isMasked(read, value)
+          && !REFERENCE.matcher(value).find()
+          && (keys.contains("headers") || key.matches("(?i).*url"))) {
+        notes.add(
+            String.join(".", keys)
+                + " stays, since its name does not show that it is a secret. If it is one, write "
+                + SecretPlaces.reference("NAME")
+                + " there, and run: mcpvisor secret set NAME");
       }
     }
     read.servers()
@@ -236,7 +247,7 @@ final class SecretMover {
   }
 
   /** {@code original} is the file whose name shows the backup's format. */
-  private static void hideInBackup(Path backup, Path original, Map<String, String> names)
+  private void hideInBackup(Path backup, Path original, Map<String, String> names)
       throws ConfigException {
     if (Files.exists(backup)) {
       TextFile before = TextFile.readOfClient(backup);
@@ -244,7 +255,22 @@ final class SecretMover {
       if (!after.equals(before)) {
         after.replace(before);
       }
+      names.forEach(
+          (value, name) -> {
+            if (value.length() >= SHORTEST_TO_FIND && after.text().contains(value)) {
+              notes.add(
+                  backup
+                      + " still has the secret "
+                      + name
+                      + ", in a comment or within another value. Remove it there by hand.");
+            }
+          });
     }
+  }
+
+  private static boolean isMasked(Config read, String value) {
+    return read.servers().stream()
+        .anyMatch(server -> !new SecretMasker(server, Map.of()).mask(value).equals(value));
   }
 
   private static boolean isPlainSecret(String key, String value) {
