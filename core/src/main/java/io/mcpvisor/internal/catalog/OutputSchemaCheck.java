@@ -65,6 +65,9 @@ final class OutputSchemaCheck {
       return "has nullable with no type that suits it";
     } else if (schema.has("enum") && schema.get("enum").items().isEmpty()) {
       return "has an empty enum";
+    } else if (schema.fields().keySet().stream()
+        .anyMatch(name -> name.matches("format(Exclusive)?M(in|ax)imum"))) {
+      return "has a limit on a format, which only some formats take";
     } else if (schema.has("id") || schema.get("$async").isTrue()) {
       return "has the keyword " + (schema.has("id") ? "id" : "$async");
     }

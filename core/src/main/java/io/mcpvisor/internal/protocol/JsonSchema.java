@@ -61,6 +61,9 @@ public final class JsonSchema {
 
   private final IdentityHashMap<Json, Map<String, Json>> members = new IdentityHashMap<>();
 
+  /** An id or anchor that is malformed, or that two different subschemas have. */
+  private @Nullable String badName;
+
   public JsonSchema(Json schema) {
     this.root = schema.copy(); // A walk parses every part, and the catalog must not keep those.
     collectNames(root);
@@ -78,6 +81,9 @@ public final class JsonSchema {
 
   /** Returns the first problem of a subschema that is in use, or a reference that leads nowhere. */
   public @Nullable String firstProblem(Check check) {
+    if (badName != null) {
+      return "has the id or anchor " + Text.quoted(badName) + ", which is malformed or not unique";
+    }
     Set<Json> seen = Collections.newSetFromMap(new IdentityHashMap<>());
     Deque<Place> open = new ArrayDeque<>(List.of(new Place(root, root)));
     while (!open.isEmpty()) {
@@ -170,13 +176,24 @@ public final class JsonSchema {
         .forEach(
             (keyword, member) -> {
               if (member.isString() && keyword.equals("$id")) {
-                named.put(member.text().replaceFirst("#$", ""), value);
+                name(member.text().replaceFirst("#$", ""), value, isId(member.text()));
               } else if (member.isString()
                   && (keyword.equals("$anchor") || keyword.equals("$dynamicAnchor"))) {
-                named.put("#" + member.text(), value);
+                name("#" + member.text(), value, member.text().matches("[A-Za-z_][\\w.-]*+"));
               } else if (!DATA.contains(keyword)) {
                 collectNames(member);
               }
             });
+  }
+
+  private void name(String name, Json subschema, boolean isValid) {
+    Json other = named.put(name, subschema);
+    if (!isValid || (other != null && !other.equals(subschema))) {
+      badName = name;
+    }
+  }
+
+  private static boolean isId(String text) {
+    return !text.matches("(?i)urn:[^:]*+");
   }
 }
