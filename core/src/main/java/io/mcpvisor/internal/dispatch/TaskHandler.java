@@ -32,6 +32,9 @@ final class TaskHandler {
    */
   private static final long SERVER_WAIT_MILLIS = 2000;
 
+  /** On 2025-11-25 the answer says whether the task is cancelled, which only its server knows. */
+  private static final long CANCEL_WAIT_MILLIS = 30_000;
+
   /** A shorter id may be a number that another client could guess. */
   private static final int SHORTEST_RANDOM_ID = 32;
 
@@ -134,7 +137,7 @@ final class TaskHandler {
         if (handle == null) {
           inbound.succeed(task.get());
         } else {
-          await(handle.refresh(), unused -> get(inbound, task));
+          await(handle.refresh(), SERVER_WAIT_MILLIS, unused -> get(inbound, task));
         }
       }
       case "tasks/result" -> {
@@ -159,7 +162,7 @@ final class TaskHandler {
   private void update(InboundRequest inbound, ClientTask task, @Nullable TaskHandle handle) {
     if (handle != null && handle.takesUpdates()) {
       CompletableFuture<Message> reply = handle.send(inbound.message());
-      await(reply, answer -> acknowledge(inbound, answer));
+      await(reply, SERVER_WAIT_MILLIS, answer -> acknowledge(inbound, answer));
     } else {
       task.answer(inbound.message().params().get("inputResponses"));
       inbound.succeed(Json.EMPTY_OBJECT);
@@ -171,13 +174,17 @@ final class TaskHandler {
       cancelled(inbound, task, false);
       return;
     }
+    boolean stateless = inbound.context().revision().isStateless();
     await(
         handle.send(inbound.message()),
+        stateless ? SERVER_WAIT_MILLIS : CANCEL_WAIT_MILLIS,
         reply -> {
-          if (task.isRunning()
-              && (inbound.context().revision().isStateless()
-                  || (reply != null && reply.isError()))) {
+          if (task.isRunning() && (stateless || (reply != null && reply.isError()))) {
             acknowledge(inbound, reply);
+          } else if (task.isRunning() && reply == null) {
+            inbound.refuse(
+                ErrorCode.INTERNAL_ERROR,
+                "The server has not answered the cancellation, so the task may still be running. Ask for its status.");
           } else {
             task.cancel(
                 "the client cancelled"); // 2025-11-25 wants the task cancelled before the reply.
@@ -245,8 +252,8 @@ final class TaskHandler {
   }
 
   /** Gives {@code then} the value, or null if it takes too long. */
-  private <T> void await(CompletableFuture<T> future, Consumer<@Nullable T> then) {
-    Clock.Timer limit = clock.schedule(SERVER_WAIT_MILLIS, () -> future.cancel(false));
+  private <T> void await(CompletableFuture<T> future, long millis, Consumer<@Nullable T> then) {
+    Clock.Timer limit = clock.schedule(millis, () -> future.cancel(false));
     future.whenCompleteAsync(
         (value, late) -> {
           limit.cancel();

@@ -517,4 +517,16 @@ class TaskTest extends SupervisorTestBase {
     assertThat(plain.onlyReply().toString()).contains("may have run");
     assertThat(server.received("tasks/cancel")).hasSize(1);
   }
+
+  @Test
+  void aCancellationThatTheServerHasNotAnsweredLeavesTheTaskRunning() {
+    pair(false, false);
+    createTask();
+    server.methods.put("tasks/cancel", request -> null);
+    RecordingResponder cancel = request("tasks/cancel", "{'taskId':'t1'}");
+    pass(30_000);
+    assertThat(cancel.onlyReply().errorText()).contains("may still be running");
+    complete();
+    assertThat(statusSeen()).isEqualTo("completed");
+  }
 }
