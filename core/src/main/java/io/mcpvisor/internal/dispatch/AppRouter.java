@@ -6,6 +6,7 @@ import io.mcpvisor.internal.client.CallerKey;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Apps;
 import io.mcpvisor.internal.protocol.ListKind;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -35,9 +36,11 @@ final class AppRouter {
         context.view().servers().stream()
             .filter(server -> isCalledByApp(server.catalog(), name))
             .toList();
-    Set<String> own = opened.getOrDefault(context.caller().key(), Set.of());
+    CallerKey client = context.caller().key();
+    Set<String> own = opened.getOrDefault(client, Set.of());
     List<Upstream> shown = servers.stream().filter(server -> own.contains(server.name())).toList();
-    return own.isEmpty() ? servers : shown;
+    // A session that is older than this gateway may have opened apps of which it knows nothing.
+    return shown.isEmpty() || client.mayHaveCalledBefore(Instant.MAX) ? servers : shown;
   }
 
   private static boolean isCalledByApp(Catalog catalog, String name) {

@@ -62,6 +62,7 @@ abstract class DispatchTestBase {
   int rateLimit;
 
   private Dispatcher dispatcher;
+  CallerKey callerKey = new CallerKey();
   private ClientSession session;
 
   Dispatcher dispatcher() {
@@ -89,7 +90,7 @@ abstract class DispatchTestBase {
   ClientSession session() {
     if (session == null) {
       SessionClaims claims = SessionClaims.unsigned(clock.now(), revision, capabilities, principal);
-      session = new ClientSession(claims, new CallerKey(), false);
+      session = new ClientSession(claims, callerKey, false);
     }
     return session;
   }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.call.FakeUpstream;
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.client.CallerKey;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.policy.CallRecord;
 import io.mcpvisor.internal.protocol.Apps;
@@ -15,6 +16,7 @@ import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.routing.SingleServerView;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -162,5 +164,25 @@ class ToolAndPromptHandlerTest extends DispatchTestBase {
         Json.object("extensions", Json.object(Apps.EXTENSION, showsApps ? Apps.SETTINGS : null));
     assertThat(request("tools/list", "{}").onlyReply().toString().contains("shop__poll"))
         .isEqualTo(isListed);
+  }
+
+  @Test
+  void anAppsCallGoesToTheOnlyServerWithThatTool() {
+    giveApp(shop);
+    giveApp(bank);
+    bank.catalog = bank.catalog.with(ListKind.TOOLS, Map.of("show", bank.catalog.tool("show")));
+    request("tools/call", "{'name':'bank__show'}");
+    request("tools/call", "{'name':'poll'}");
+    assertThat(shop.lastCall().request.tool()).isEqualTo("poll");
+  }
+
+  @Test
+  void anUnclearCallIsRefusedIfTheSessionMayHaveOpenedAppsBeforeARestart() {
+    callerKey = new CallerKey(Instant.EPOCH);
+    giveApp(shop);
+    giveApp(bank);
+    request("tools/call", "{'name':'bank__show'}");
+    assertThat(request("tools/call", "{'name':'poll'}").onlyReply().errorText())
+        .contains("not sent");
   }
 }
