@@ -98,3 +98,14 @@ test('a result over maxResultSize is cut, says so, and can be read to its end', 
   const plain = await site.client({ route: '/mcp/servers/plain' });
   assert.deepEqual([await names(plain), (await plain.callTool({ name: 'big' })).structuredContent], [['big'], { whole }]);
 });
+
+test('structured content that the text does not repeat can be read after it, and a denied tool costs nothing', async (t) => {
+  const site = new Site(t);
+  const result = { content: [{ type: 'text', text: 'a'.repeat(2100) }], structuredContent: { rows: 'b'.repeat(1500) } };
+  const rules = [{ tool: 'drop', action: 'deny' }];
+  await site.ready({ cut: listing(site, 'spec', { tools: [{ name: 'big' }, { name: 'drop' }], result }, { maxResultSize: '2KiB' }) }, { mcpvisor: { rules } });
+  const client = await site.client();
+  const next = JSON.parse(texts(await client.callTool({ name: 'cut__big' }))[1].match(/with ({.*})/)[1]);
+  assert.deepEqual(texts(await client.callTool({ name: 'mcpvisor__read_result', arguments: next })), [`${'a'.repeat(52)}\n${JSON.stringify(result.structuredContent)}`]);
+  assert.deepEqual((await site.control('sizes')).servers[0].tools.map(({ name }) => name), ['big']);
+});

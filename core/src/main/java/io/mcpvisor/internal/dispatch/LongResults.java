@@ -11,6 +11,7 @@ import io.mcpvisor.internal.protocol.Content;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.Setting;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -63,13 +64,16 @@ final class LongResults {
         Content.toText(
             Json.object("content", blocks.stream().filter(LongResults::hasText).toList()));
     // A server should repeat its structured content as text. If the text is much shorter, it has
-    // not.
-    boolean lacksStructured = structured.isPresent() && text.length() < structured.size() / 3;
-    byte[] whole =
-        (lacksStructured ? (text + "\n" + structured).stripLeading() : text).getBytes(UTF_8);
-    if (whole.length <= limit) {
+    // not, and both count.
+    boolean countsStructured = structured.isPresent() && text.length() < structured.size() / 3;
+    if (text.getBytes(UTF_8).length + (countsStructured ? structured.size() : 0) <= limit) {
       return reply;
     }
+    byte[] whole =
+        (structured.isMissing() || repeats(text, structured)
+                ? text
+                : (text + "\n" + structured).stripLeading())
+            .getBytes(UTF_8);
     String handle = UUID.randomUUID().toString();
     KeptText all = new KeptText(owner, server.name(), whole, limit);
     kept.add(handle, all, KEPT_FOR).addBytes(whole.length);
@@ -83,6 +87,22 @@ final class LongResults {
                             blocks.stream().filter(block -> !hasText(block)),
                             part(handle, all, 0).stream())
                         .toList()));
+  }
+
+  /** Returns whether a text has all of the structured content, or of its only member. */
+  private static boolean repeats(String text, Json structured) {
+    Collection<Json> members = structured.fields().values();
+    return Stream.concat(
+            Stream.of(structured), members.size() == 1 ? members.stream() : Stream.empty())
+        .anyMatch(
+            value ->
+                value.isString()
+                    ? value.text().equals(text)
+                    : withoutSpace(value.toString()).equals(withoutSpace(text)));
+  }
+
+  private static String withoutSpace(String text) {
+    return text.replaceAll("\\s+", "");
   }
 
   /** Answers a call of the tool that reads on. Returns false for any other call. */

@@ -7,20 +7,25 @@ import io.mcpvisor.internal.http.Exchange;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.registry.MonitoredServer;
+import io.mcpvisor.internal.rule.Rules;
+import io.mcpvisor.internal.rule.ToolUse;
 import io.mcpvisor.internal.storage.DiskExecutor;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The control route that says what each server's tools add to a request to a model, and which of
  * them the record has no call of.
  */
-public record SizeRoutes(ServerQuery servers, Path record, DiskExecutor disk) {
+public record SizeRoutes(
+    ServerQuery servers, Supplier<Rules> rules, Path record, DiskExecutor disk) {
   /** A rough figure for JSON in English. Each model has its own tokenizer. */
   private static final int BYTES_PER_TOKEN = 4;
 
@@ -40,7 +45,7 @@ public record SizeRoutes(ServerQuery servers, Path record, DiskExecutor disk) {
       List<Listed> lists =
           wanted.stream()
               .filter(server -> server.status().state() != ServerState.DISABLED)
-              .map(server -> new Listed(server.name(), server.catalog().entries(ListKind.TOOLS)))
+              .map(server -> new Listed(server.name(), listedTools(server)))
               .distinct()
               .toList();
       disk.submit(
@@ -50,14 +55,30 @@ public record SizeRoutes(ServerQuery servers, Path record, DiskExecutor disk) {
     }
   }
 
+  private Map<String, Json> listedTools(MonitoredServer server) {
+    Map<String, Json> tools = new LinkedHashMap<>(server.catalog().entries(ListKind.TOOLS));
+    tools
+        .entrySet()
+        .removeIf(
+            tool ->
+                rules
+                    .get()
+                    .hide(
+                        new ToolUse(
+                            server.name(), tool.getKey(), tool.getValue(), "", "", Json.MISSING)));
+    return tools;
+  }
+
   private Json describe(List<Listed> lists, @Nullable String only) throws IOException {
     Map<List<String>, Integer> calls = new HashMap<>();
     new CallQuery(only, null, null, false, Duration.ZERO, null)
         .read(
             record,
             call -> {
-              calls.merge(
-                  List.of(call.get("server").text(), call.get("tool").text()), 1, Integer::sum);
+              if (!call.get("outcome").text().equals("denied")) {
+                calls.merge(
+                    List.of(call.get("server").text(), call.get("tool").text()), 1, Integer::sum);
+              }
               return true;
             });
     return Json.object(

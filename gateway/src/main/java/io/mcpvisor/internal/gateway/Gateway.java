@@ -316,7 +316,7 @@ public final class Gateway implements AutoCloseable {
                 new GatewayRoutes(query, incidents, admin, new Control(), actions, logDisk, loop)
                     .routes(),
                 new CallRoutes(overseer.calls, home.audit(), logDisk).routes(),
-                new SizeRoutes(query, home.audit(), logDisk).routes(),
+                new SizeRoutes(query, overseer.rules::current, home.audit(), logDisk).routes(),
                 new DecisionRoutes(
                         overseer.approvals,
                         pins,
