@@ -15,6 +15,7 @@ import io.mcpvisor.McpPool;
 import io.mcpvisor.ServerSpec;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.ServerStatus;
+import io.mcpvisor.SessionOptions;
 import io.mcpvisor.ToolDefinition;
 import io.mcpvisor.config.McpConfig;
 import io.mcpvisor.internal.json.Json;
@@ -176,6 +177,25 @@ class CallerNeedsTest {
         """);
     assertThat(pool.connectAll(McpConfig.read(json))).hasSize(3);
     assertThat(pool.status()).extracting(ServerStatus::state).containsOnly(ServerState.INVALID);
+  }
+
+  @Test
+  void anEntrysOwnSettingWinsOverThePoolsAlthoughItIsTheDefault(@TempDir Path folder)
+      throws Exception {
+    Path file =
+        Files.writeString(
+            folder.resolve("own.json"),
+            """
+      {"mcpServers": {"a": {"command": "true", "callTimeout": "5m", "lazy": false, "pin": false, "replay": true, "tags": []}, "b": {"command": "true"}}}
+      """);
+    try (McpPool lazy = McpPool.create(SessionOptions.defaults().withServerDefault("lazy", true))) {
+      lazy.connectAll(McpConfig.read(file));
+      assertThat(lazy.status())
+          .filteredOn(
+              status -> status.state() == ServerState.IDLE || status.state() == ServerState.INVALID)
+          .extracting(ServerStatus::name)
+          .containsExactly("b");
+    }
   }
 
   private static Json parse(byte[] body) throws IOException {

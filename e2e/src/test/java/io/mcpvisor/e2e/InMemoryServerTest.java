@@ -173,4 +173,14 @@ class InMemoryServerTest {
               assertThat(tool.toolSpecification().metadata()).containsEntry("readOnlyHint", true);
             });
   }
+
+  @Test
+  void eachOfManyToolsIsFoundAsSoonAsItIsAdded() {
+    pool.connect("shop", shop.spec());
+    buy("a");
+    for (int i = 0; i < 16; i++) {
+      shop.addTool("tool" + i, arguments -> "");
+      assertThat(pool.tool("shop", "tool" + i)).isPresent();
+    }
+  }
 }

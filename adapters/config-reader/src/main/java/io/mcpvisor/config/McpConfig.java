@@ -18,8 +18,10 @@ import java.lang.System.Logger;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
@@ -93,7 +95,12 @@ public final class McpConfig {
     for (String value : new TreeSet<>(server.variables().values())) {
       spec = masker.mask(value).equals(value) ? spec : spec.withSecret(value);
     }
-    for (Map.Entry<String, Object> setting : server.settings().written().entrySet()) {
+    // A default that the entry names must win over the pool's default too.
+    Map<String, Object> settings = new TreeMap<>(server.settings().atDefault());
+    // The reader writes the first for every entry, and the library has no pins.
+    settings.keySet().removeAll(List.of(Setting.DISABLED.name(), Setting.PIN.name()));
+    settings.putAll(server.settings().written());
+    for (Map.Entry<String, Object> setting : settings.entrySet()) {
       Object value = setting.getValue();
       spec =
           spec.withSetting(

@@ -117,12 +117,18 @@ final class ListFetcher {
     done.complete(null);
   }
 
-  /** Completes {@code done} when no announced change is left to read. */
+  /**
+   * Completes {@code done} when no announced change is left to read. It does not wait out a long
+   * gap.
+   */
   void settle(CompletableFuture<Void> done) {
     if (stopped || failures > 0 || (reading == null && !nextReading.isSet())) {
       freshen(done);
     } else {
       unsettled.add(done);
+      if (reading == null) {
+        nextReading.scheduleBy(lastStartedAt + SHORTEST_GAP_MILLIS);
+      }
     }
   }
 
