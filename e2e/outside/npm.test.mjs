@@ -115,6 +115,15 @@ test("without its system's package, mcpvisor uses the system's Java or says that
   await assertRecovers(await connect({ PATH: withoutJava }));
 });
 
+test("a copy without its system's package does not take the runtime from the entries", async (t) => {
+  const { site, run } = siteWithoutJava(t);
+  await run('npm', 'install', '--global', ...linux);
+  const version = await run('mcpvisor', '--version');
+  await run('npm', 'install', '--global', '--prefix', site.file('bare'), linux[0]);
+  assert.equal((await site.run(site.file('bare/bin/mcpvisor'), ['--version'])).code, 2);
+  assert.equal(await run(site.file('.local/share/mcpvisor/bin/mcpvisor'), '--version'), version);
+});
+
 test('where no copy can be made, mcpvisor runs from the package and says so', async (t) => {
   const { site, run } = siteWithoutJava(t);
   await run('npm', 'install', '--global', ...linux);

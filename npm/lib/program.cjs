@@ -148,7 +148,9 @@ function findProgram() {
     if (!fs.existsSync(app)) copy(app, system);
     if (!system && !IS_WINDOWS && !fs.existsSync(path.join(app, 'lib', 'java'))) linkJava(app);
     const current = fs.existsSync(launcher) ? currentRelease(note) : undefined;
-    if (!current || (current.id !== id && !isOlder(own.version, current.version))) {
+    // A package without its runtime takes the place of one that has it only if it is newer, and has found a Java.
+    const losesJava = current && !system && fs.existsSync(path.join(path.dirname(app), current.id, 'runtime')) && (own.version === current.version || (!IS_WINDOWS && !fs.existsSync(path.join(app, 'lib', 'java'))));
+    if (!current || (current.id !== id && !isOlder(own.version, current.version) && !losesJava)) {
       replace(launcher, launcherText(folder, id));
       replace(note, JSON.stringify({ id, version: own.version }));
       if (current) prune(path.dirname(app), [id, current.id]);
