@@ -7,6 +7,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.storage.Home;
 import io.mcpvisor.internal.storage.StoredFile;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
@@ -39,7 +40,7 @@ class GatewayStarterTest {
     Path draft = folder.resolve("draft");
     AtomicBoolean done = new AtomicBoolean();
     try (Socket refusing = new Socket()) {
-      refusing.bind(new InetSocketAddress("127.0.0.1", 0));
+      refusing.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
       new StoredFile(draft).write(OF_FIRST_RELEASE.with("attachPort", refusing.getLocalPort()));
       CompletableFuture<Void> writer =
           CompletableFuture.runAsync(
