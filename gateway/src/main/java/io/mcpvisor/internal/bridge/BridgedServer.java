@@ -64,7 +64,7 @@ public final class BridgedServer {
   /** The saved catalog that stands in for the server's own; null once the server has been ready. */
   private volatile @Nullable Catalog saved;
 
-  /** Whether a call has been answered. The lists may then no longer be those of a new process. */
+  /** Whether a tool has been called. The lists may then no longer be those of a new process. */
   private volatile boolean used;
 
   /** The description of the client that the server gets; missing until the first request. */
@@ -121,7 +121,10 @@ public final class BridgedServer {
     client =
         shared
             ? Json.EMPTY_OBJECT
-            : next.offer().key().with("name", next.offer().info().get("name"));
+            : next.offer()
+                .key()
+                .with("name", next.offer().info().get("name"))
+                .with("meta", next.offer().meta());
     if (shared) {
       awaitingHandshake.add(next);
       supervisor().declareApps();
@@ -156,7 +159,7 @@ public final class BridgedServer {
     return shown == null ? Map.of() : shown.entries(ListKind.TOOLS);
   }
 
-  void noteAnsweredCall() {
+  void noteCall() {
     used = true;
   }
 

@@ -39,6 +39,7 @@ final class SavedToolCheck implements CallInterceptor {
       return next.proceed(
           request, request.message().is("tools/list") ? onEnd(listener, this::listed) : listener);
     }
+    server.noteCall();
     String name = request.tool();
     Json saved = believed.get(name);
     CallRequest checked = request;
@@ -68,7 +69,7 @@ final class SavedToolCheck implements CallInterceptor {
 
   private void called(String name, Outcome outcome) {
     if (outcome instanceof Outcome.Answered) {
-      server.noteAnsweredCall();
+
       believed.remove(name);
     } else if (outcome instanceof Outcome.Denied) {
       learn(name, server.supervisor().catalog().tool(name));
@@ -93,7 +94,7 @@ final class SavedToolCheck implements CallInterceptor {
   }
 
   private static boolean takeSameArguments(Json one, Json other) {
-    return other.isObject() && PinDiff.haveSameInputSchema(one, other);
+    return other.isObject() && PinDiff.takeSameArguments(one, other);
   }
 
   private static CallListener onEnd(CallListener listener, Consumer<Outcome> action) {

@@ -20,6 +20,8 @@ public final class PinDiff {
   private static final List<String> PINNED =
       List.of("title", "description", "inputSchema", "outputSchema", "annotations");
   private static final Pattern PLAIN_KEY = Pattern.compile("[\\w$-]+");
+  private static final Pattern PROSE =
+      Pattern.compile("[-+] [^:]*\\.(description|title|\\$comment|examples\\[\\d+]): \"");
   private static final Pattern SPACE = Pattern.compile("\\s+");
 
   private PinDiff() {}
@@ -32,11 +34,13 @@ public final class PinDiff {
     return before.equals(after) ? List.of() : between(linesOf(before), linesOf(after));
   }
 
-  public static boolean haveSameInputSchema(Json tool, Json other) {
+  /** Compares two tools' input schemas, but for the texts that only describe an argument. */
+  public static boolean takeSameArguments(Json tool, Json other) {
     return ofTools(
             Json.object("inputSchema", tool.get("inputSchema")),
             Json.object("inputSchema", other.get("inputSchema")))
-        .isEmpty();
+        .stream()
+        .allMatch(line -> PROSE.matcher(line).lookingAt());
   }
 
   static List<String> ofInstructions(String before, String after) {

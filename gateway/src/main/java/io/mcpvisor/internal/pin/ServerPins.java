@@ -183,7 +183,10 @@ final class ServerPins implements Pins {
   /** Describes what is pending, or else the last change. Returns missing if there has been none. */
   synchronized Json describe() {
     if (!hasPending()) {
-      return lastEvent.isMissing() ? lastEvent : lastEvent.without("pins").with("pending", false);
+      // If the event still says "withheld", the server has taken its change back.
+      return lastEvent.get("pins").text().equals("changed")
+          ? lastEvent.without("pins").with("pending", false)
+          : Json.MISSING;
     }
     Json changes = Json.of(pending().stream().map(PinChange::toJson).toList());
     return Json.object("at", lastEvent.get("at"))
@@ -301,7 +304,16 @@ final class ServerPins implements Pins {
   private boolean acceptPending() {
     if (!hasPending()) {
       return false;
-    } else if (tools != null) {
+    }
+    if (lastEvent.get("pins").text().equals("withheld")) {
+      List<PinChange> accepted = pending();
+      lastEvent =
+          lastEvent
+              .with("pins", "changed")
+              .with("count", accepted.size())
+              .with("changes", PinChange.briefly(accepted));
+    }
+    if (tools != null) {
       tools.putAll(pendingTools);
       if (tools.size() > Setting.MAX_TOOLS.fallback()) {
         tools

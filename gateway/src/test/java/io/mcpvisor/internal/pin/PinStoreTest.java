@@ -178,4 +178,29 @@ class PinStoreTest {
     assertThat(offer("Be kind.", TOOL).entries(ListKind.TOOLS)).isEmpty();
     assertThat(warnings).singleElement().asString().contains("counts as new");
   }
+
+  @Test
+  void aChangeThatWasTakenBackIsNotShownAsInUse() throws Exception {
+    String changed = TOOL.replace("a file", "the keys");
+    offer("Be kind.", changed);
+    offer("Be kind.", TOOL);
+    assertThat(store.describe()).isEmpty();
+    offer("Be kind.", changed, "{'name':'send'}");
+    offer("Be kind.", TOOL, "{'name':'send'}");
+    store.accept("files", null);
+    assertThat(store.describe().toString())
+        .contains("send", "\"pending\":false")
+        .doesNotContain("the keys");
+  }
+
+  @Test
+  void aRewordedArgumentIsTheSameArgument() {
+    String tool =
+        "{'inputSchema':{'properties':{'title':{'type':'string','description':'Now is 12:04'}}}}";
+    assertThat(PinDiff.takeSameArguments(json(tool), json(tool.replace("04", "05")))).isTrue();
+    assertThat(PinDiff.takeSameArguments(json(tool), json(tool.replace("string", "number"))))
+        .isFalse();
+    assertThat(PinDiff.takeSameArguments(json(tool), json(tool.replace("title", "name"))))
+        .isFalse();
+  }
 }

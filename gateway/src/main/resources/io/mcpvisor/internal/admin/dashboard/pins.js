@@ -41,9 +41,10 @@ export async function drawPins(current, mayDecide) {
   if (current === version) return;
   const all = await api.pins();
   version = current;
-  const byKey = new Map(all.map((pins) => [`${pins.server} ${pins.at}`, pins]));
+  const byKey = new Map(all.map((pins) => [`${pins.server} ${pins.at} ${pins.digest ?? ''}`, pins]));
   for (const [key, pins] of [...byKey].sort(([, a], [, b]) => Number(b.pending) - Number(a.pending))) {
-    if (!rows.has(key)) rows.set(key, list.appendChild(newRow(pins, mayDecide)));
+    // An accepted change has no digest, and keeps the row that it had while it was withheld.
+    if (![...rows.keys()].some((shown) => shown.startsWith(key))) rows.set(key, list.appendChild(newRow(pins, mayDecide)));
   }
   rows.forEach((row, key) => row.classList.contains('settled') || byKey.get(key)?.pending || settle(row, 'No longer withheld in this form'));
   part(document, '#no-pins').hidden = rows.size > 0;
