@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { attach, attached, opened } from './entries.mjs';
-import { Site, assertSays, own, runs, until } from './harness.mjs';
+import { Site, assertSays, own, rpc, runs, until } from './harness.mjs';
 import { wire } from './wire-client.mjs';
 
 const takes = (name, argument) => ({ name, inputSchema: { type: 'object', properties: { [argument]: { type: 'string' } } } });
@@ -56,6 +56,46 @@ test('a call by a saved definition is not sent to a server that fails to list it
   release();
   const { result } = await entry.tool('changed', { path: 'x' });
   assert.match(result.content[0].text, /has not listed its tools[^]*not sent/);
+});
+
+test("a notification that follows a saved handshake waits for the server's own", async (t) => {
+  const { site, server, release } = await seenBefore(t);
+  const entry = await opened(site, attach('a', server));
+  entry.send({ jsonrpc: '2.0', method: 'notifications/acme/knock' });
+  const asked = entry.request('acme/knocks');
+  await entry.request('ping');
+  release();
+  assert.equal((await asked).result.knocks, 1);
+});
+
+test("the handshake's _meta reaches the server, and is part of what makes it known", async (t) => {
+  const site = new Site(t);
+  site.env.SPEC = site.file('spec.json');
+  for (const tenant of ['one', 'two']) {
+    fs.writeFileSync(site.env.SPEC, JSON.stringify({ tools: [{ name: 'a' }], instructions: tenant }));
+    const entry = wire(site, attach('a', own('listing')));
+    const _meta = { 'acme/tenant': tenant };
+    const { result } = await entry.request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'mine', version: '1' }, _meta });
+    assert.deepEqual([result.instructions, (await entry.ask('a'))._meta], [tenant, _meta]);
+    await entry.request('ping', { _meta });
+    await until(() => /_meta of a client's "ping" was dropped/.test(entry.child.stderrText + fs.readFileSync(`${site.home}/logs/mcpvisor.log`)));
+  }
+});
+
+test('tools that appear during a call are not saved', async (t) => {
+  const site = new Site(t);
+  site.env.SPEC = site.file('spec.json');
+  fs.writeFileSync(site.env.SPEC, JSON.stringify({ tools: [{ name: 'never' }] }));
+  const names = async (entry) => (await entry.request('tools/list')).result.tools.map(({ name }) => name).join();
+  const first = await opened(site, attach('a', own('listing'), '--lazy'));
+  await names(first);
+  first.send(rpc('tools/call', { name: 'never' }, 'call'));
+  await first.request('acme/replace', { tools: [{ name: 'later' }] });
+  await until(async () => (await names(first)) === 'later');
+  first.child.kill();
+  await first.child.ended;
+  await site.cli('stop');
+  assert.equal(await names(await opened(site, attach('a', own('listing'), '--lazy'))), 'never');
 });
 
 test('a client that has listed the live tools is refused nothing', async (t) => {

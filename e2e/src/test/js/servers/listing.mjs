@@ -6,6 +6,7 @@ import { send, serve, text } from './wire.mjs';
 const META = 'io.modelcontextprotocol/';
 const { eras = ['old'], capabilities = { tools: {} }, tools = [], instructions, result, listsNothing } = JSON.parse(fs.readFileSync(process.env.SPEC));
 let handshake;
+let knocks = 0;
 
 serve({
   ...(eras.includes('old') && {
@@ -14,11 +15,13 @@ serve({
   ...(eras.includes('new') && { 'server/discover': () => ({ supportedVersions: ['2026-07-28'], capabilities, instructions }) }),
   ping: () => ({}),
   'tools/list': () => (listsNothing ? new Promise(() => {}) : { tools: tools.map((tool) => ({ inputSchema: { type: 'object' }, ...tool })) }),
-  'tools/call': ({ name, _meta }) => ({
+  'tools/call': ({ name, _meta }) => (name === 'never' ? new Promise(() => {}) : {
     ...text(JSON.stringify(handshake ?? { protocolVersion: _meta[`${META}protocolVersion`], capabilities: _meta[`${META}clientCapabilities`] })),
     called: name,
     ...result,
   }),
+  'acme/replace': ({ tools: others }) => (tools.splice(0, Infinity, ...others), send({ method: 'notifications/tools/list_changed' }), {}),
+  'acme/knocks': () => ({ knocks }),
   'acme/echo': (params) => params,
-  'notifications/acme/knock': () => void send({ method: 'notifications/acme/knocked' }),
+  'notifications/acme/knock': () => void (knocks++, send({ method: 'notifications/acme/knocked' })),
 });

@@ -56,7 +56,7 @@ public final class McpChannel implements AutoCloseable {
     this.outbox = owner.runtime.newCallbackQueue();
     MemoryBudgets memory = owner.runtime.pool.memory();
     this.catalogWaiter = new CatalogWaiter(loop, loop);
-    this.dispatcher = new Dispatcher(loop, memory, catalogWaiter, Oversight.NONE);
+    this.dispatcher = new Dispatcher(loop, memory, catalogWaiter, Oversight.NONE, warning -> {});
     this.session = newSession(Revision.LATEST_STATEFUL, Json.EMPTY_OBJECT);
   }
 

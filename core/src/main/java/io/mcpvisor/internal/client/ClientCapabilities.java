@@ -76,7 +76,8 @@ public final class ClientCapabilities {
         requireNonNullElse(pinned, own.isStateless() ? Revision.LATEST_STATEFUL : own);
     return Json.object("protocolVersion", revision.date())
         .with("capabilities", capabilities())
-        .with("clientInfo", info());
+        .with("clientInfo", info())
+        .with("_meta", exclusive == null ? Json.MISSING : exclusive.offer().meta());
   }
 
   Json info() {

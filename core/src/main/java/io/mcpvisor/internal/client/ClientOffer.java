@@ -7,8 +7,10 @@ import io.mcpvisor.internal.protocol.Revision;
  * What a client says of itself, in {@code initialize} or in each request.
  *
  * @param info its {@code clientInfo}; missing if that is not known
+ * @param meta the {@link RequestMeta#ofApplication own part} of the {@code _meta} of its {@code
+ *     initialize}, or missing
  */
-public record ClientOffer(Revision revision, Json capabilities, Json info) {
+public record ClientOffer(Revision revision, Json capabilities, Json info, Json meta) {
   /** Returns the part on which a server's lists may well depend. */
   public Json listKey() {
     return Json.object("stateless", revision.isStateless()).with("capabilities", capabilities);

@@ -67,7 +67,8 @@ public final class ClientSession {
   public ClientSession(SessionClaims claims, CallerKey callerKey, boolean perRequest) {
     this.perRequest = perRequest;
     this.claims = claims;
-    this.offer = new ClientOffer(claims.revision(), claims.capabilities(), Json.MISSING);
+    this.offer =
+        new ClientOffer(claims.revision(), claims.capabilities(), Json.MISSING, Json.MISSING);
     this.callerKey = callerKey;
     this.clientName = claims.clientName();
   }
@@ -112,7 +113,8 @@ public final class ClientSession {
               said.capabilities().size() <= MAX_OFFER_SIZE
                   ? said.capabilities().copy()
                   : claims.capabilities(),
-              info.size() <= MAX_OFFER_SIZE ? info.copy() : Json.MISSING);
+              info.size() <= MAX_OFFER_SIZE ? info.copy() : Json.MISSING,
+              said.meta().size() <= MAX_OFFER_SIZE ? said.meta().copy() : Json.MISSING);
     }
   }
 

@@ -68,7 +68,11 @@ public final class Dispatcher {
 
   /** Creates the dispatcher for one client and its one server. */
   public Dispatcher(
-      CallbackQueue loop, MemoryBudgets memory, CatalogWaiter catalogWaiter, Oversight oversight) {
+      CallbackQueue loop,
+      MemoryBudgets memory,
+      CatalogWaiter catalogWaiter,
+      Oversight oversight,
+      Consumer<String> warnings) {
     this(
         loop,
         loop,
@@ -78,14 +82,14 @@ public final class Dispatcher {
         InstanceResolver.SETTLED,
         new CallPipeline(memory.replies(), loop, oversight),
         status -> "",
-        warning -> {});
+        warnings);
   }
 
   /**
    * Creates a dispatcher.
    *
    * @param hints gives a sentence on what a person can do for a server that is down, or ""
-   * @param warnings is told what a view of several servers drops
+   * @param warnings is told what is dropped
    */
   public Dispatcher(
       Executor loop,
@@ -136,7 +140,8 @@ public final class Dispatcher {
         capabilities.isObject() ? capabilities : Json.EMPTY_OBJECT,
         stateless
             ? request.meta().get(RequestMeta.CLIENT_INFO)
-            : request.params().get("clientInfo"));
+            : request.params().get("clientInfo"),
+        request.is("initialize") ? RequestMeta.ofApplication(request) : Json.MISSING);
   }
 
   /** Handles a client's request. The responder gets the reply, now or later. */
@@ -236,6 +241,7 @@ public final class Dispatcher {
     if (!inbound.message().is("tools/call")) { // A call tells only the server that it goes to.
       boolean stateless = inbound.context().revision().isStateless();
       inbound.context().view().servers().forEach(server -> server.noteClient(stateless));
+      others.noteDroppedMeta(inbound.message());
     }
     switch (inbound.message().method()) {
       case "tools/call" -> {

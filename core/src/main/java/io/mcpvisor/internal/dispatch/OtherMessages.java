@@ -5,6 +5,7 @@ import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.routing.CapabilityMerger;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.text.OnceLog;
@@ -23,6 +24,11 @@ final class OtherMessages {
   private static final Pattern REQUEST_METHOD =
       Pattern.compile(
           "initialize|(tools|prompts|resources|completion|logging|tasks|subscriptions)/.*");
+
+  /** A server gets a request of mcpvisor's own in place of one of these, or none. */
+  private static final Pattern ANSWERED_HERE =
+      Pattern.compile(
+          "ping|logging/setLevel|resources/(un)?subscribe|tasks/(get|result)|(tools|prompts|resources(/templates)?)/list");
 
   private final InstanceResolver instances;
   private final OnceLog log;
@@ -123,6 +129,17 @@ final class OtherMessages {
                       + Text.quoted(server.name())
                       + " is not declared at a URL that has several servers."
                       + CURE));
+    }
+  }
+
+  /** Logs a request's own {@code _meta} if no server will see it. */
+  void noteDroppedMeta(Message request) {
+    if (ANSWERED_HERE.matcher(request.method()).matches()
+        && RequestMeta.ofApplication(request).isObject()) {
+      log.warn(
+          "The _meta of a client's "
+              + Text.quoted(request.method())
+              + " was dropped, because mcpvisor answers that request itself.");
     }
   }
 }

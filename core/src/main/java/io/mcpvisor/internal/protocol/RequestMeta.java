@@ -1,6 +1,8 @@
 package io.mcpvisor.internal.protocol;
 
 import io.mcpvisor.internal.json.Json;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The keys of {@code _meta} that replace the handshake, from 2026-07-28 on. */
@@ -45,5 +47,19 @@ public final class RequestMeta {
       meta = meta.without(key);
     }
     return message.withParam("_meta", meta.fields().isEmpty() ? null : meta);
+  }
+
+  /**
+   * Returns the members of a request's {@code _meta} that are neither the protocol's nor a trace's,
+   * or missing if there is none.
+   */
+  public static Json ofApplication(Message request) {
+    Map<String, Json> own = new LinkedHashMap<>(request.meta().fields());
+    own.keySet()
+        .removeIf(
+            key ->
+                key.startsWith("io.modelcontextprotocol/")
+                    || key.matches("progressToken|traceparent|tracestate|baggage"));
+    return own.isEmpty() ? Json.MISSING : Json.of(own);
   }
 }

@@ -2,7 +2,9 @@ package io.mcpvisor.internal.supervision;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mcpvisor.internal.client.ServerContext;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.FailureCause;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,11 +15,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Holds a server's one instance until its whole process tree is gone, so there are never two. */
 final class InstanceHolder {
+  private static final int MAX_EARLY = 32;
+  private static final int MAX_EARLY_SIZE = 64 << 10;
+
+  private final ServerContext context;
   private final Supplier<ServerInstance> launcher;
   private final List<CompletableFuture<Void>> awaitingExit = new ArrayList<>(0);
   private volatile @Nullable ServerInstance current;
 
-  InstanceHolder(Supplier<ServerInstance> launcher) {
+  /** An exclusive client's notifications that came before the first handshake. Null after it. */
+  private @Nullable List<Message> early = new ArrayList<>(0);
+
+  InstanceHolder(ServerContext context, Supplier<ServerInstance> launcher) {
+    this.context = context;
     this.launcher = launcher;
   }
 
@@ -58,10 +68,34 @@ final class InstanceHolder {
     }
   }
 
-  /** Sends a notification to the instance. It is not kept for a later instance. */
+  /**
+   * Sends a client's notification to the instance. It is kept only for the first handshake, since a
+   * client that was answered from a saved catalog cannot know that its server is not up.
+   */
   void sendNotification(Message notification) {
-    if (current != null) {
-      current.sendNotification(notification);
+    if (notification.is("notifications/roots/list_changed")) {
+      if (current != null) {
+        current.rootsChanged(notification);
+      }
+    } else if (isLive() && get().isInitialized()) {
+      get().initialized().sendNotification(notification);
+    } else if (early != null
+        && early.size() < MAX_EARLY
+        && notification.json().size() <= MAX_EARLY_SIZE
+        && context.clientCapabilities().exclusiveClient() != null) {
+      early.add(notification);
+    } else {
+      context.warnOnce(
+          "a client's notification "
+              + Text.quoted(notification.method())
+              + " was dropped, because the server was not ready");
+    }
+  }
+
+  void handshakeCompleted() {
+    if (early != null) {
+      early.forEach(get().initialized()::sendNotification);
+      early = null;
     }
   }
 

@@ -83,6 +83,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
     this.revisions = new RevisionMemory(context, catalogCache.catalog().handshakeResult());
     this.instance =
         new InstanceHolder(
+            context,
             () ->
                 new ServerInstance(
                     context, launcher, revisions, calls, catalogCache, subscriptions, this));
@@ -229,6 +230,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
   @Override
   public void handshakeCompleted() {
     retryAfter(Duration.ZERO); // The server has accepted us, so an earlier Retry-After is over.
+    instance.handshakeCompleted();
   }
 
   @Override

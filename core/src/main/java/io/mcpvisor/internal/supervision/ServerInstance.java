@@ -120,16 +120,11 @@ final class ServerInstance implements JsonRpcConnection.Listener {
     return requireNonNull(initialized);
   }
 
-  void sendNotification(Message notification) {
+  void rootsChanged(Message notification) {
     if (initialized != null && !isEnding()) {
       initialized.sendNotification(notification);
-    } else if (notification.is("notifications/roots/list_changed")) {
-      earlyRootsChange = notification;
     } else {
-      context.warnOnce(
-          "a client's notification "
-              + Text.quoted(notification.method())
-              + " was dropped, because the server was not ready");
+      earlyRootsChange = notification;
     }
   }
 

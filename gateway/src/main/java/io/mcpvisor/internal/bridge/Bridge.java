@@ -85,7 +85,7 @@ public final class Bridge {
             thread,
             pool.clock(),
             bug -> say("internal error: " + bug + " at " + List.of(bug.getStackTrace())));
-    this.session = new BridgeSession(server, entry, output, loop, pool.memory());
+    this.session = new BridgeSession(server, entry, output, loop, pool.memory(), this::say);
     server.addObserver(listener);
   }
 

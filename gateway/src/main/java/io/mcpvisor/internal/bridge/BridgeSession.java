@@ -30,6 +30,7 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +72,8 @@ final class BridgeSession {
       BridgedEntry entry,
       ClientOutput output,
       CallbackQueue loop,
-      MemoryBudgets memory) {
+      MemoryBudgets memory,
+      Consumer<String> warnings) {
     this.bridged = bridged;
     this.server = bridged.supervisor();
     this.lastCatalog = server.catalog();
@@ -83,7 +85,8 @@ final class BridgeSession {
     this.catalogWaiter = new CatalogWaiter(loop, loop);
     this.savedTools = new SavedToolCheck(bridged);
     this.dispatcher =
-        new Dispatcher(loop, memory, catalogWaiter, entry.oversight().alsoReceiving(savedTools));
+        new Dispatcher(
+            loop, memory, catalogWaiter, entry.oversight().alsoReceiving(savedTools), warnings);
   }
 
   /**
