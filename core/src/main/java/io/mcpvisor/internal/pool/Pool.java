@@ -203,7 +203,7 @@ public final class Pool {
         .filter(
             server ->
                 server.status().state() != ServerState.IDLE && servers.test(server.definition()))
-        .forEach(Supervisor::restart);
+        .forEach(server -> server.restartWhenQuiet("a secret of it has changed"));
   }
 
   private synchronized Stream<Supervisor> supervisors() {

@@ -58,6 +58,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
   private final PhaseTracker tracker;
   private final RestartPolicy policy;
   private final ProcessRecycler recycler;
+  private final DelayedRestart delayedRestart;
   private final IdleTimer idleTimer;
   private final ResettableTimer retryTimer;
   private final List<CompletableFuture<Status>> awaitingStart = new ArrayList<>();
@@ -89,6 +90,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
                     context, launcher, revisions, calls, catalogCache, subscriptions, this));
     this.tracker = new PhaseTracker(context, instance::pid, onTransition);
     this.recycler = new ProcessRecycler(context, calls, this::recycle);
+    this.delayedRestart = new DelayedRestart(context, calls, this::restart);
     this.idleTimer = new IdleTimer(context, calls, subscriptions, this::stop);
     this.eras =
         new EraChanger(
@@ -139,8 +141,17 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
   }
 
   void restart() {
+    restart(FailureCause.of("it was restarted on request"));
+  }
+
+  void restartWhenQuiet(FailureCause cause) {
+    if (!phase().isClosing()) {
+      delayedRestart.request(cause);
+    }
+  }
+
+  private void restart(FailureCause cause) {
     if (phase() != Phase.DISABLED && phase() != Phase.INVALID) {
-      FailureCause cause = FailureCause.of("it was restarted on request");
       revisions.restartRequested();
       launcher.discardSpare();
       instance.end(cause, phase() == Phase.READY);
@@ -210,6 +221,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
     }
     requestRecycling(recycler.restartReason(request, outcome));
     recycler.proceedIfQuiet();
+    delayedRestart.callEnded();
   }
 
   @Override
@@ -419,6 +431,9 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
     if (shown != state()) {
       recycler.cancel();
       policy.setReady(shown == ServerState.READY);
+    }
+    if (next != Phase.READY && next != Phase.UNRESPONSIVE) {
+      delayedRestart.cancel();
     }
     eras.entered(next);
     launcher.setWanted(next.wantsProcess());

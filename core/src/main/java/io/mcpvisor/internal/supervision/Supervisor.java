@@ -115,6 +115,11 @@ public final class Supervisor implements Upstream {
     return afterStart(lifecycle::restart);
   }
 
+  /** Restarts the server once its running calls have ended, or have had 20 s to. */
+  public void restartWhenQuiet(String why) {
+    execute(() -> lifecycle.restartWhenQuiet(FailureCause.of(why)));
+  }
+
   @Override
   public boolean isBusyStarting(Duration within) {
     return status().state() == ServerState.STARTING && lifecycle.gate.showsProgress(within);
