@@ -100,6 +100,17 @@ test('uninstall restores every client, removes the service, stops the gateway, a
   assert.deepEqual(fs.readdirSync(site.home, { recursive: true }).sort(), ['.env', 'logs', 'logs/mine.log']);
 });
 
+test('uninstall does not delete the secrets of a project that has been moved', async (t) => {
+  const site = new Site(t);
+  site.standIn('systemctl');
+  save(site, 'p/.mcp.json', JSON.stringify({ mcpServers: { a: own('stage', { env: { API_KEY: 'the-only-copy' } }) } }));
+  await site.cli('adopt', '--yes', '--project', 'p');
+  await site.cli('secret', 'move');
+  fs.renameSync(site.file('p'), site.file('q'));
+  const { code, stderr } = await site.cli('uninstall', '--purge', '--yes');
+  assert.deepEqual([code, /was adopted, and is gone/.test(stderr), fs.existsSync(`${site.home}/secrets.json`)], [1, true, true]);
+});
+
 test('uninstall stops and deletes nothing while an entry cannot be taken back', async (t) => {
   const { site } = await movedIn(t);
   const codex = site.file('.codex/config.toml');

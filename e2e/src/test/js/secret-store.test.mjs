@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { attach, opened } from './entries.mjs';
+import { hold } from './gateway-health.mjs';
 import { Site, assertSays, own, texts, until } from './harness.mjs';
 import { keyring } from './keyring.mjs';
 import { guarded } from './servers/guarded.mjs';
@@ -80,7 +81,20 @@ test('a plain login is encrypted when a keyring appears, and is renewed as befor
   assert.deepEqual([docs.grants, filesWith(site.home, [...docs.access.keys()][0])], [['authorization_code', 'refresh_token'], []]);
 });
 
-test('secret move names what it leaves, and check shows no stored value', async (t) => {
+test("a changed secret lets an entry's running call finish", async (t) => {
+  const site = new Site(t);
+  await site.setSecret('KEY', 'old-value');
+  const entry = await opened(site, attach('a', own('stage'), '--secret', 'KEY=KEY'));
+  const other = await opened(site, attach('b', own('stage'), '--secret', 'KEY=KEY'));
+  const call = await hold(site, entry, 'hold', 'held');
+  await site.setSecret('KEY', 'new-value');
+  await until(async () => (await ofEntry(other, 'KEY')) === 'new-value');
+  call.release();
+  assert.equal((await call.reply).result.isError, undefined);
+  assert.equal(await ofEntry(entry, 'KEY'), 'new-value');
+});
+
+test('secret move names what it leaves, undoing keeps a newer value, and check shows no stored value', async (t) => {
   const site = new Site(t);
   const env = { API_KEY: 'PLANTED-key', AWS_SECRET: '/wJalr/K7MDENGbPxRfiCYPLANTED' };
   save(site, '.cursor/mcp.json', `// It was PLANTED-key.\n${JSON.stringify({ mcpServers: { a: own('stage', { env }) } })}`);
@@ -90,6 +104,12 @@ test('secret move names what it leaves, and check shows no stored value', async 
   const { stdout, stderr } = await site.cli('secret', 'move');
   assert.match(stdout, /a\.AWS_SECRET/);
   assert.match(stderr, /X-Subscription stays[^]*backup still has the secret a\.API_KEY/);
+  const file = site.file('.cursor/mcp.json');
+  const adopted = JSON.parse(fs.readFileSync(file, 'utf8').replace(/^\/\/.*/, ''));
+  adopted.mcpServers.a.env = { API_KEY: 'typed-since' };
+  save(site, '.cursor/mcp.json', adopted);
+  await site.cli('adopt', '--undo');
+  assert.deepEqual(JSON.parse(fs.readFileSync(file)).mcpServers.a.env, { ...env, API_KEY: 'typed-since' });
   const checked = await site.cli('check');
   assert.deepEqual([/cwd/.test(checked.stdout), /PLANTED/.test(checked.stdout + checked.stderr)], [true, false]);
 });

@@ -79,8 +79,11 @@ public record AdoptedSecrets(Machine machine) {
               : word.startsWith(FLAG + "=") ? word.substring(FLAG.length() + 1) : null;
       if (value == null) {
         options.add(word);
-      } else {
-        String[] pair = value.split("=", 2);
+        continue;
+      }
+      String[] pair = value.split("=", 2);
+      // A value that the user has written since is newer than the stored one.
+      if (edited.find(Document.plus(envKeys(entry), pair[0])) == null) {
         edited =
             edited.put(
                 Document.plus(envKeys(entry), pair[0]),

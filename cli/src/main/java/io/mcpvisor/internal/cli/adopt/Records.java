@@ -14,8 +14,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 
@@ -45,6 +47,7 @@ public final class Records {
 
   /** Returns each adopted file that still exists, wherever it is. */
   public List<ClientFile> files() {
+
     return ClientFiles.matching(folder, "*.json")
         .map(path -> read(new StoredFile(path)))
         .filter(Json::isObject)
@@ -58,6 +61,21 @@ public final class Records {
                     json.has("project") ? Path.of(json.get("project").text()) : null))
         .filter(file -> Files.isRegularFile(file.path()))
         .toList();
+  }
+
+  /**
+   * Returns each project's file that is gone, with its record. Its folder may only have been moved.
+   */
+  public Map<Path, Path> missingFiles() {
+    Map<Path, Path> missing = new TreeMap<>();
+    for (Path record : ClientFiles.matching(folder, "*.json").toList()) {
+      Json json = read(new StoredFile(record));
+      Path file = Path.of(json.get("file").text());
+      if (json.has("project") && Files.notExists(file)) {
+        missing.put(file, record);
+      }
+    }
+    return missing;
   }
 
   /** Returns the backup of a file, which need not exist. */

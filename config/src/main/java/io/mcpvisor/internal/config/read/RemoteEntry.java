@@ -53,7 +53,13 @@ final class RemoteEntry {
 
   URI parse(ConfigNode node) throws ConfigException {
     try {
-      return Endpoint.Remote.parseUrl(variables.expand(node, "\"https://example.com/mcp\""));
+      URI url = Endpoint.Remote.parseUrl(variables.expand(node, "\"https://example.com/mcp\""));
+      String written = String.valueOf(node.text());
+      if (url.getRawFragment() != null && written.contains("${secret:") && !written.contains("#")) {
+        throw node.wrong(
+            "has a secret with a #, and no server would get what follows that. Store the secret with %23 in its place.");
+      }
+      return url;
     } catch (IllegalArgumentException e) {
       throw node.wrong("is wrong. " + e.getMessage());
     }

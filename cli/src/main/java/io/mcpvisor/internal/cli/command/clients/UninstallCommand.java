@@ -143,9 +143,19 @@ public final class UninstallCommand implements Callable<Integer> {
   }
 
   private boolean isStillInUse() throws ConfigException {
-    return (nameEntriesThatStay() && purge)
+    Records records = new Records(terminal.home().folder(), terminal::remark);
+    Map<Path, Path> missing = records.missingFiles();
+    missing.forEach(
+        (file, record) ->
+            terminal.remark(
+                file
+                    + " was adopted, and is gone. If its folder was moved, its entries still need mcpvisor, and perhaps its secrets. Move it back, or else delete "
+                    + record
+                    + "."));
+    boolean losesSecrets = !missing.isEmpty() && Files.exists(terminal.home().secrets().path());
+    return ((nameEntriesThatStay() || losesSecrets) && purge)
         || !receipts().isEmpty()
-        || !new Records(terminal.home().folder(), terminal::remark).files().isEmpty();
+        || !records.files().isEmpty();
   }
 
   private boolean stopGateway() {
