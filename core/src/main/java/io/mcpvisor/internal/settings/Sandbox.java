@@ -4,6 +4,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.text.Text;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -24,7 +25,10 @@ public record Sandbox(
   /** Throws {@link IllegalArgumentException} for a pattern of domains that would never match. */
   public Sandbox {
     for (String domain : Stream.concat(allowedDomains.stream(), deniedDomains.stream()).toList()) {
-      if (!DOMAIN.matcher(domain).matches()) {
+      Matcher parts = DOMAIN.matcher(domain);
+      if (!parts.matches()
+          || parts.group(1).endsWith(".")
+          || (parts.group(3) != null && Integer.parseInt(parts.group(3).substring(1)) > 65_535)) {
         throw new IllegalArgumentException(
             Text.quoted(domain)
                 + " is not a domain. Write it as example.com, *.example.com or example.com:443.");

@@ -44,6 +44,13 @@ final class OwnProgram {
   /** A launcher lies in the folder bin of its installation, or at the top of a clone. */
   private static Path installationOf(Path launcher) {
     Path folder = launcher.resolve("..").normalize();
-    return folder.endsWith("bin") ? folder.resolve("..").normalize() : folder;
+    Path above = folder.resolve("..").normalize();
+    // A version manager's command may be a link to that manager, in a folder that many programs
+    // share.
+    boolean isOwn =
+        Stream.of("lib/mcpvisor.jar", "lib/program.cjs", "releases")
+            .map(above::resolve)
+            .anyMatch(Files::exists);
+    return folder.endsWith("bin") && isOwn ? above : folder;
   }
 }

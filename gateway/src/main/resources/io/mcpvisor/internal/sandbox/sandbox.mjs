@@ -179,7 +179,7 @@ function explain(stderr, denials) {
   const hidden = policy.filesystem.denyRead.find((each) => stderr.includes(each));
   if (hidden) return `it has exited after it named ${hidden}, which its sandbox hides.`;
   const host = denials.findLast((each) => each.includes('network-outbound'))?.match(/network-outbound (\S+)/)?.[1];
-  if (host) return `it has exited after its sandbox denied it ${host}. To allow that, add it to sandbox.network.allowedDomains.`;
+  if (host) return `it has exited after its sandbox denied it ${host}. To allow that, add it to sandbox.network.allowedDomains${policy.network.deniedDomains.length ? ', and see that deniedDomains does not cover it' : ''}.`;
   const refusal = stderr.split('\n').findLast((each) => /EROFS|read-only file system|operation not permitted/i.test(each));
   return refusal && `it has exited after its sandbox refused it: ${refusal.trim().slice(0, 160)}. If that is a write, add the folder to sandbox.filesystem.allowWrite.`;
 }

@@ -66,6 +66,8 @@ class SecretsAndSandboxTest {
       'command':'x','env':{'A':'${secret:locked:-d}'}               | cannot be read: your keyring is locked
       'command':'x','sandboxEnabeld':true                           | may be meant to confine
       'command':'x','sandboxEnabled':'maybe'                        | true or false
+      'command':'x','sandbox':{'network':{'deniedDomains':['a.example.']}} | is not a domain
+      'command':'x','sandbox':{'network':{'deniedDomains':['a.example:99999']}} | is not a domain
       'command':'x','sandbox':true                                  | must be an object
       'command':'x','sandbox':{'filesystem':{'denyread':['/a']}}    | is not a key of a sandbox
       'command':'x','sandbox':{'filesystem':{'denyRead':'/a'}}      | must be a list
@@ -126,5 +128,13 @@ class SecretsAndSandboxTest {
     assertThat(((Endpoint.Command) config.servers().get(0).endpoint()).sandbox()).isNotNull();
     assertThatThrownBy(() -> read("{'sandboxEnabled':true,'mcpServers':{'a':{'command':'x'}}}"))
         .hasMessageContaining("serverDefaults");
+  }
+
+  @Test
+  void aSecretThatWouldCutAUrlShortIsRefused() throws Exception {
+    secrets.put("key", "one#two");
+    assertThat(running("{'url':'https://a.example/?k=${secret:key}'}").toString())
+        .contains("%23")
+        .doesNotContain("two");
   }
 }
