@@ -10,6 +10,7 @@ import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import io.mcpvisor.CallOptions;
 import io.mcpvisor.ContentBlock;
+import io.mcpvisor.McpException;
 import io.mcpvisor.McpListener;
 import io.mcpvisor.McpPool;
 import io.mcpvisor.ServerSpec;
@@ -125,6 +126,14 @@ class CallerNeedsTest {
       assertThat(pool.callTool("web", "any", Map.of()).text()).isEqualTo("first");
       token.set("second");
       assertThat(pool.callTool("web", "any", Map.of()).text()).isEqualTo("second");
+      long restarts = pool.status().get(0).restarts();
+      token.set(null);
+      assertThatThrownBy(() -> pool.callTool("web", "any", Map.of()))
+          .isInstanceOf(McpException.NotSent.class)
+          .hasMessageContaining("supplier");
+      token.set("third");
+      assertThat(pool.callTool("web", "any", Map.of()).text()).isEqualTo("third");
+      assertThat(pool.status().get(0).restarts()).isEqualTo(restarts);
     } finally {
       server.stop(0);
     }

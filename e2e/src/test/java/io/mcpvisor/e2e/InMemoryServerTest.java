@@ -183,4 +183,22 @@ class InMemoryServerTest {
       assertThat(pool.tool("shop", "tool" + i)).isPresent();
     }
   }
+
+  @Test
+  void aChosenNameNeverTakesAnotherToolsFunctionName() {
+    pool.connect("shop", shop.spec());
+    pool.connect(
+        "o",
+        InMemoryServer.create()
+            .addTool("buy", arguments -> "")
+            .addTool("shop__buy", arguments -> "")
+            .spec());
+    assertThat(
+            PoolToolProvider.of(pool)
+                .withNameMapper(ToolDefinition::name)
+                .provideTools(new ToolProviderRequest("chat", UserMessage.from("Hello")))
+                .aiServiceTools())
+        .extracting(tool -> tool.name())
+        .containsExactlyInAnyOrder("shop__buy", "o__buy", "o__shop__buy");
+  }
 }

@@ -11,9 +11,12 @@ import dev.langchain4j.service.tool.ToolProviderResult;
 import io.mcpvisor.McpSession;
 import io.mcpvisor.ToolDefinition;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -74,8 +77,8 @@ public final class PoolToolProvider implements ToolProvider {
   }
 
   /**
-   * Sets the names that the model sees. Tools that would get the same name keep their {@link
-   * ToolDefinition#functionName}.
+   * Sets the names that the model sees. Tools that would get the same name, or another's function
+   * name, keep their {@link ToolDefinition#functionName}.
    *
    * @param mapper such as {@code ToolDefinition::name}
    * @return the changed provider
@@ -89,14 +92,20 @@ public final class PoolToolProvider implements ToolProvider {
   public ToolProviderResult provideTools(ToolProviderRequest request) {
     McpSession session = sessions.apply(request);
     ToolProviderResult.Builder tools = ToolProviderResult.builder();
-    session.listTools().stream()
-        .filter(filter)
+    List<ToolDefinition> listed = session.listTools().stream().filter(filter).toList();
+    Set<String> functionNames = new HashSet<>();
+    listed.forEach(tool -> functionNames.add(tool.functionName()));
+    listed.stream()
         .collect(groupingBy(names, LinkedHashMap::new, toList()))
         .forEach(
             (name, alike) -> {
               for (ToolDefinition tool : alike) {
                 tools.add(
-                    specify(tool, alike.size() == 1 ? name : tool.functionName()),
+                    specify(
+                        tool,
+                        alike.size() == 1 && !functionNames.contains(name)
+                            ? name
+                            : tool.functionName()),
                     new PoolToolExecutor(session, tool, request.chatMemoryId()));
               }
             });

@@ -178,8 +178,7 @@ final class HttpSender {
     try {
       headers = supplier == null ? Map.of() : Map.copyOf(supplier.get());
     } catch (RuntimeException e) {
-      throw new NotSentException(
-          "the supplier of its headers has thrown " + e.getClass().getName(), e);
+      throw new NotSentException.HeadersException(e);
     }
     if (!headers.equals(lastSupplied)) {
       // A reply to a request with the earlier values may still come.

@@ -15,9 +15,16 @@ import org.jspecify.annotations.Nullable;
  * Thrown if a request certainly did not reach the server. The message gives the cause and what to
  * do.
  */
-public final class NotSentException extends IOException {
+public class NotSentException extends IOException {
   public NotSentException(String why, @Nullable Throwable cause) {
     super(why, cause);
+  }
+
+  /** Says that this request has got no headers. The connection and the other requests are well. */
+  static final class HeadersException extends NotSentException {
+    HeadersException(RuntimeException cause) {
+      super("the supplier of its headers has thrown " + cause.getClass().getName(), cause);
+    }
   }
 
   static NotSentException refusedByProxy(Origin target, String why) {

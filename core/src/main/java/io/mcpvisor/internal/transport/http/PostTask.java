@@ -7,6 +7,7 @@ import io.mcpvisor.internal.protocol.HeaderParams;
 import io.mcpvisor.internal.protocol.McpHeaders;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.RequestMeta;
+import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.FailureCause;
 import io.mcpvisor.internal.transport.RequestFailure;
 import io.mcpvisor.internal.transport.Transport;
@@ -100,7 +101,15 @@ final class PostTask extends HttpTask implements Transport.Delivery {
       throw new AssertionError("the gate never completes exceptionally", e);
     } catch (NotSentException e) {
       sendState.set(SendState.NEVER_ARRIVED);
-      throw e;
+      boolean failsAlone =
+          e instanceof NotSentException.HeadersException
+              && message.isRequest()
+              && !message.is("initialize")
+              && !message.is("server/discover");
+      if (!failsAlone) {
+        throw e;
+      }
+      refuse(Text.reason(e));
     } catch (IOException e) {
       loseToCut("the connection was cut before it answered");
     } finally {
