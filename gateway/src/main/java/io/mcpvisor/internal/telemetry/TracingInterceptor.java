@@ -15,6 +15,7 @@ import io.mcpvisor.internal.policy.CallRecord;
 import io.mcpvisor.internal.protocol.BuildInfo;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.Endpoint;
+import io.mcpvisor.internal.settings.SecretMasker;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.http.Origin;
 import io.opentelemetry.api.OpenTelemetry;
@@ -82,11 +83,24 @@ final class TracingInterceptor implements CallInterceptor {
     return message;
   }
 
+  private static String masked(String uri) {
+    return SecretMasker.NONE.plus(Json.object("uri", uri)).mask(uri);
+  }
+
+  /** Returns the code of the JSON-RPC error that the client gets, or null if it gets a result. */
+  private static @Nullable String errorCodeOf(Outcome outcome) {
+    Message reply =
+        outcome instanceof Outcome.Answered answered
+            ? answered.reply()
+            : outcome instanceof Outcome.Denied denied && !denied.byPolicy()
+                ? denied.error()
+                : null;
+    return reply != null && reply.isError() ? Long.toString(reply.errorCode()) : null;
+  }
+
   private static String errorTypeOf(Outcome outcome) {
-    if (outcome instanceof Outcome.Answered answered) {
-      return answered.reply().isError()
-          ? Long.toString(answered.reply().errorCode())
-          : "tool_error";
+    if (outcome instanceof Outcome.Answered) {
+      return "tool_error";
     }
     return outcome instanceof Outcome.Failed failed
         ? failed.toJson().get("reason").text()
@@ -99,6 +113,7 @@ final class TracingInterceptor implements CallInterceptor {
     private final long startedAt = System.nanoTime();
     private final Span span;
     private final Context context;
+    private boolean isRouted = kind == SpanKind.CLIENT;
 
     Operation(CallRequest request, CallListener listener) {
       super(listener);
@@ -112,7 +127,7 @@ final class TracingInterceptor implements CallInterceptor {
       if (method.startsWith("resources/") && message.params().has("uri")) {
         span.setAttribute(
             "mcp.resource.uri",
-            Text.shorten(message.params().get("uri").text(), 10 * MAX_NAME_LENGTH));
+            masked(Text.shorten(message.params().get("uri").text(), 10 * MAX_NAME_LENGTH)));
       }
       if (kind == SpanKind.SERVER) {
         span.setAttribute(
@@ -128,6 +143,7 @@ final class TracingInterceptor implements CallInterceptor {
 
     @Override
     public void routed(String server, String tool) {
+      isRouted = true;
       attributes.put("mcpvisor.server", server);
       name(tool);
       super.routed(server, tool);
@@ -153,18 +169,27 @@ final class TracingInterceptor implements CallInterceptor {
     @Override
     public void ended(Outcome outcome) {
       CallRecord.Ending ending = CallRecord.Ending.of(outcome);
+      String code = errorCodeOf(outcome);
       if (ending != CallRecord.Ending.OK) {
-        attributes.put("error.type", errorTypeOf(outcome));
+        attributes.put("error.type", code != null ? code : errorTypeOf(outcome));
         // A server's own error text may hold secrets, whereas a cause has been masked.
         span.setStatus(
             StatusCode.ERROR,
             outcome instanceof Outcome.Failed failed ? failed.cause().summary() : "");
       }
-      if (outcome instanceof Outcome.Answered answered && answered.reply().isError()) {
-        attributes.put("rpc.response.status_code", Long.toString(answered.reply().errorCode()));
+      if (code != null) {
+        attributes.put("rpc.response.status_code", code);
       }
       Attributes all = attributes.build();
-      durations.record((System.nanoTime() - startedAt) / 1e9, all, context);
+      // Each name that a model makes up would begin a series of its own.
+      durations.record(
+          (System.nanoTime() - startedAt) / 1e9,
+          isRouted
+              ? all
+              : attributes
+                  .removeIf(key -> key.getKey().matches("gen_ai\\.(tool|prompt)\\.name"))
+                  .build(),
+          context);
       span.setAllAttributes(all).setAttribute("mcpvisor.outcome", ending.toString()).end();
       super.ended(outcome);
     }

@@ -4,6 +4,7 @@ import static io.mcpvisor.internal.json.JsonText.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mcpvisor.internal.buffer.ByteBudget;
+import io.mcpvisor.internal.call.CallHandle;
 import io.mcpvisor.internal.call.CallListener;
 import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.FakeUpstream;
@@ -17,6 +18,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.policy.CallPipeline;
 import io.mcpvisor.internal.policy.Oversight;
 import io.mcpvisor.internal.policy.RuleBook;
+import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
 import io.opentelemetry.api.trace.SpanKind;
 import io.opentelemetry.api.trace.propagation.W3CTraceContextPropagator;
@@ -125,5 +127,41 @@ class TracingInterceptorTest {
         .extracting(MetricData::getName)
         .containsExactlyInAnyOrder(
             "mcp.server.operation.duration", "mcp.client.operation.duration");
+  }
+
+  private SpanData refuse(String method, String params) {
+    CallRequest request =
+        new CallRequest(
+            Principal.ANYONE,
+            new Caller(this, new CallerKey(), Json.EMPTY_OBJECT, null, false),
+            Message.of(method, json(params)).withId(Json.of(1)),
+            null,
+            Runnable::run);
+    new TracingInterceptor(sdk, SpanKind.SERVER)
+        .intercept(
+            request,
+            outcome -> {},
+            (refused, listener) -> {
+              listener.ended(new Outcome.Denied(ErrorCode.INVALID_PARAMS, "Unknown."));
+              return CallHandle.ENDED;
+            });
+    return spans.getFinishedSpanItems().get(0);
+  }
+
+  @Test
+  void aPasswordInAUriIsMasked() {
+    assertThat(
+            refuse("resources/read", "{'uri':'postgres://u:hunter22@h/db?token=abcdef123456'}")
+                .getAttributes()
+                .toString())
+        .contains("@h/db")
+        .doesNotContain("hunter22", "abcdef123456");
+  }
+
+  @Test
+  void anUnknownToolHasItsErrorCodeAndNoSeriesOfItsOwn() {
+    assertThat(refuse("tools/call", "{'name':'made_up'}").getAttributes().asMap().values())
+        .contains("made_up", "-32602");
+    assertThat(metrics.collectAllMetrics().toString()).contains("-32602").doesNotContain("made_up");
   }
 }
