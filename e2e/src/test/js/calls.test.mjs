@@ -39,11 +39,21 @@ test('each call is recorded, also an attached one, a replayed one, and one that 
   const all = await calls(site);
   assert.deepEqual(all.map(brief), expected);
   assert.deepEqual([all[1].folder, all[3].replayed, all[3].waited], [site.dir, true, true]);
+  assert.deepEqual([typeof all[3].ms, all[4].ms], ['number', undefined]);
   assert.doesNotMatch(JSON.stringify(all), /private words|PLANTED/);
   assert.deepEqual((await calls(site, 'a', '--failed', '--since', '1d', '--client', 'e2e')).map(brief), [expected[2], expected[4]]);
   assert.deepEqual(await calls(site, '--slow', '1h'), []);
   assert.match((await site.cli('calls', '--stats')).stdout, /^a +hold +2 +1 /m);
   assertSays(await site.cli('calls', '--since', 'yesterday'), 2, /--since/);
+});
+
+test('calls says where a rotated record begins', async (t) => {
+  const site = new Site(t);
+  const at = new Date(Date.now() - 600_000).toISOString();
+  fs.mkdirSync(`${site.home}/logs`, { recursive: true });
+  fs.writeFileSync(`${site.home}/logs/audit.jsonl.2`, `${JSON.stringify({ at, server: 'a', tool: 't', outcome: 'ok', ms: 1, format: 1 })}\n`);
+  assert.match((await site.cli('calls', '--failed', '--since', '1h')).stderr, /goes back only to/);
+  assert.doesNotMatch((await site.cli('calls', '--since', '1m')).stderr, /goes back only to/);
 });
 
 test('a real receiver gets the spans that the OTEL_ variables ask for, and the server gets their trace', async (t) => {

@@ -80,7 +80,15 @@ final class CallLines {
   }
 
   static String shortTail(CallRecord call) {
-    return OUTCOMES.get(call.ending()) + call.nanos() / 1_000_000;
+    boolean waited =
+        call.hasReached(Stage.WAITING)
+            || call.hasReached(Stage.WAITING_FOR_RESTART)
+            || call.hasReached(Stage.HELD);
+    return OUTCOMES.get(call.ending())
+        + call.nanos() / 1_000_000
+        + (waited ? ",\"waited\":true" : "")
+        + (call.hasReached(Stage.REPLAYED) ? ",\"replayed\":true" : "")
+        + (call.hasReached(Stage.APPROVED) ? ",\"approved\":true" : "");
   }
 
   /**
@@ -90,17 +98,6 @@ final class CallLines {
   String rest(CallRecord call, Supplier<SecretMasker> secrets) {
     StringBuilder line =
         new StringBuilder(64).append(",\"resultSize\":").append(call.result().size());
-    if (call.hasReached(Stage.WAITING)
-        || call.hasReached(Stage.WAITING_FOR_RESTART)
-        || call.hasReached(Stage.HELD)) {
-      line.append(",\"waited\":true");
-    }
-    if (call.hasReached(Stage.REPLAYED)) {
-      line.append(",\"replayed\":true");
-    }
-    if (call.hasReached(Stage.APPROVED)) {
-      line.append(",\"approved\":true");
-    }
     String error = call.error();
     Json arguments = ifSmall(call.arguments());
     Json result = settings.get(Setting.AUDIT_RESULTS) ? ifSmall(call.result()) : Json.MISSING;

@@ -5,11 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.storage.LogFiles;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +56,21 @@ public record CallQuery(
     try {
       return Instant.parse(call.get("at").text());
     } catch (DateTimeParseException e) {
+      return Instant.EPOCH;
+    }
+  }
+
+  /**
+   * Returns when the record begins if older calls may have been dropped, or else the start of 1970.
+   * Blocks.
+   */
+  public static Instant startIfRotated(Path record) throws IOException {
+    List<Path> files = LogFiles.all(record);
+    try (BufferedReader oldest =
+        new BufferedReader(
+            new InputStreamReader(Files.newInputStream(files.get(files.size() - 1)), UTF_8))) {
+      return startOf(parse(String.valueOf(oldest.readLine())));
+    } catch (NoSuchFileException e) {
       return Instant.EPOCH;
     }
   }

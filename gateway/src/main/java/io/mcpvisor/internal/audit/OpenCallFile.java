@@ -40,7 +40,7 @@ public final class OpenCallFile {
   private static final int WITHOUT_SLOT = 8;
 
   /** The room that a head must leave for a short tail. */
-  private static final int TAIL_BYTES = 48;
+  private static final int TAIL_BYTES = 96;
 
   private final ByteBuffer file;
 
@@ -154,7 +154,7 @@ public final class OpenCallFile {
 
   private static Json explain(Json call) {
     return call.get("outcome").text().matches("unknown|not-sent")
-        ? call.with("error", "the gateway was killed during this call")
+        ? call.without("ms").with("error", "the gateway was killed during this call")
         : call;
   }
 }

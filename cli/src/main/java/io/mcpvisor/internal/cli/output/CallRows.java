@@ -54,6 +54,6 @@ public final class CallRows {
   }
 
   public static String millis(Json millis) {
-    return Units.duration(Duration.ofMillis(millis.asLong(0)));
+    return millis.isMissing() ? "?" : Units.duration(Duration.ofMillis(millis.asLong(0)));
   }
 }

@@ -33,7 +33,7 @@
 /** @typedef {Caller & {id: string, expiresAt: string, hasSession: boolean, rules: unknown[], argumentsText: string}} Held */
 /** @typedef {{server: string, at: string, pending: boolean, digest?: string, changes: {tool: string | null, kind: string, diff: string[]}[]}} Pins */
 /** @typedef {{held: string[], pendingPins: number, pinsVersion: number}} Decisions */
-/** @typedef {{from: string, calls: number, failed: number, p50Ms: number, p95Ms: number}} Figures */
+/** @typedef {{from: string, calls: number, failed: number, p50Ms?: number, p95Ms?: number}} Figures */
 /** @typedef {{bytes: number, tokens: number, tools: {name: string, tokens: number, calls: number}[]}} Sizes */
 /** @typedef {{name: string, id?: number}} ServerKey */
 

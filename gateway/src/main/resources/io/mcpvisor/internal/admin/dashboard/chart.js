@@ -35,14 +35,14 @@ export class Chart {
     const { periodMs, periods } = await api.callHistory(this.#server, now - Number(this.#range.value));
     const sum = (/** @type {'calls' | 'failed'} */ key) => periods.reduce((total, period) => total + period[key], 0);
     const most = Math.max(1, ...periods.map(({ calls }) => calls));
-    const slowest = Math.max(1, ...periods.map(({ p95Ms }) => p95Ms));
+    const slowest = Math.max(1, ...periods.map(({ p95Ms = 0 }) => p95Ms));
     const byStart = new Map(periods.map((period) => [Date.parse(period.from), period]));
     const starts = Array.from({ length: BARS + 1 }, (_, index) => (Math.floor(now / periodMs) - BARS + index) * periodMs);
     const columns = (/** @type {(period: api.Figures) => HTMLElement[]} */ toBars) =>
       starts.map((start) => {
         const period = byStart.get(start);
         const column = element('span', ...(period ? toBars(period) : []));
-        if (period) column.title = `${clock(start)}: ${count(period.calls, 'call')}, ${period.failed} failed; median ${duration(period.p50Ms)}, 95% within ${duration(period.p95Ms)}`;
+        if (period) column.title = `${clock(start)}: ${count(period.calls, 'call')}, ${period.failed} failed${period.p50Ms === undefined ? '' : `; median ${duration(period.p50Ms)}, 95% within ${duration(period.p95Ms ?? 0)}`}`;
         return column;
       });
     this.#root.hidden = false;
@@ -51,6 +51,6 @@ export class Chart {
     write(part(this.#root, '.volume figcaption'), `Calls and failures, up to ${most} in ${duration(periodMs)}`);
     write(part(this.#root, '.latency figcaption'), `Median and 95th percentile, up to ${duration(slowest)}`);
     part(this.#root, '.volume div').replaceChildren(...columns(({ calls, failed }) => [bar('fine', calls / most), bar('down', failed / most)]));
-    part(this.#root, '.latency div').replaceChildren(...columns(({ p50Ms, p95Ms }) => [bar('tail', Math.max(p95Ms, 0.01) / slowest), bar('median', p50Ms / slowest)]));
+    part(this.#root, '.latency div').replaceChildren(...columns(({ p50Ms = 0, p95Ms = 0 }) => [bar('tail', Math.max(p95Ms, 0.01) / slowest), bar('median', p50Ms / slowest)]));
   }
 }

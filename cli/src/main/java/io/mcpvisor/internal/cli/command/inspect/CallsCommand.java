@@ -170,6 +170,11 @@ public final class CallsCommand implements Callable<Integer> {
               + dropped
               + " calls of this time are missing, because they could not be written.");
     }
+    Instant start = CallQuery.startIfRotated(home.audit());
+    if (query.since() != null && start.isAfter(query.since())) {
+      terminal.remark(
+          "The record goes back only to " + start + ". To keep more, raise maxLogSize.");
+    }
   }
 
   private void print(List<Json> calls, boolean withHead) {
