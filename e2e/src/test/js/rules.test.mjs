@@ -38,6 +38,20 @@ test('a rule denies under every name, follows edits, and fails closed', async (t
   await until(() => entry.heard().some(({ method }) => method === 'notifications/tools/list_changed'));
 });
 
+test('a retry may reorder its arguments, and a held call expires once its client has gone', async (t) => {
+  const site = await new Site(t).ready({ a: own('stage', { waitTimeout: '1s' }) }, { mcpvisor: { rules: RULES, serverDefaults: { disabledTools: ['big'] } } });
+  assert.match(site.stderr, /mcpvisor.serverDefaults is not a setting/);
+  const client = await site.bare();
+  const call = (args) => client.call('a__echo', args, { meta: { progressToken: 1 } });
+  const first = call({ message: 'rm a', other: 1 });
+  const { id } = await held(site);
+  call({ other: 1, message: 'rm a' });
+  assert.match((await first).said, /identical call has taken its place/);
+  assert.deepEqual((await site.control('approvals')).approvals.map((each) => each.id), [id]);
+  client.drop();
+  await until(async () => (await site.control('approvals')).approvals.length === 0);
+});
+
 test('a held call runs when a person approves it, and nothing that an agent has can do that', async (t) => {
   const site = await new Site(t).ready({ a: own('stage') }, { mcpvisor: { rules: RULES } });
   const client = await site.stdioClient(['proxy']);

@@ -35,6 +35,11 @@ public interface CallListener {
   /** Reports that a process received the call, and will give no result for it. */
   default void interrupted(Generation generation) {}
 
+  /** Returns false once the caller has lost its connection for good, although the call goes on. */
+  default boolean isConnected() {
+    return true;
+  }
+
   /** Reports the outcome, exactly once. Only the end of a URL elicitation may be notified later. */
   void ended(Outcome outcome);
 }

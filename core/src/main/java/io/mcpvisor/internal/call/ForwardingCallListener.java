@@ -51,4 +51,9 @@ public abstract class ForwardingCallListener implements CallListener {
   public void ended(Outcome outcome) {
     delegate.ended(outcome);
   }
+
+  @Override
+  public boolean isConnected() {
+    return delegate.isConnected();
+  }
 }

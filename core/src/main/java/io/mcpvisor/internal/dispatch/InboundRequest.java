@@ -77,6 +77,7 @@ final class InboundRequest implements ClientSession.OpenRequest {
   private @Nullable ClientTask task;
   private @Nullable String cancelReason;
   private boolean ended;
+  private boolean connected = true;
 
   InboundRequest(
       RequestContext context,
@@ -267,6 +268,7 @@ final class InboundRequest implements ClientSession.OpenRequest {
   }
 
   private void disconnected() {
+    connected = false;
     if (context.cancelsOnDisconnect()) {
       cancel("the client closed its connection");
     } else {
@@ -300,6 +302,11 @@ final class InboundRequest implements ClientSession.OpenRequest {
 
   /** Passes the events that leave the pipeline on to the client. */
   private final class ReplySender implements CallListener {
+    @Override
+    public boolean isConnected() {
+      return connected;
+    }
+
     @Override
     public void notified(Message notification) {
       boolean outlivesCall =

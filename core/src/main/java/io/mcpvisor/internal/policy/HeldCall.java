@@ -135,7 +135,22 @@ public final class HeldCall {
     return request.caller().key() == earlier.request.caller().key()
         && request.sender().equals(earlier.request.sender())
         && request.server().equals(earlier.request.server())
-        && use.equals(earlier.use);
+        && use.withArguments(Json.MISSING).equals(earlier.use.withArguments(Json.MISSING))
+        && areSame(use.arguments(), earlier.use.arguments());
+  }
+
+  /** A model may write the same arguments in another order. */
+  private static boolean areSame(Json arguments, Json others) {
+    return arguments.equals(others)
+        || (isWhollyRead(arguments)
+            && isWhollyRead(others)
+            && arguments.fields().equals(others.fields()));
+  }
+
+  private static boolean isWhollyRead(Json object) {
+    return object.isObject()
+        && object.duplicateName() == null
+        && object.fields().values().stream().noneMatch(Json::isMissing);
   }
 
   CallHandle start(CallInterceptor.Chain approved) {
@@ -184,12 +199,12 @@ public final class HeldCall {
   /** A client that hears nothing gives up after about a minute. */
   private Duration limit(boolean isAsking) {
     Duration quiet = request.server().definition().settings().get(Setting.WAIT_TIMEOUT);
-    return isAsking || progressToken().isPresent()
+    return (isAsking || progressToken().isPresent()) && listener.isConnected()
         ? Collections.max(List.of(quiet, LONGEST_WAIT))
         : quiet;
   }
 
-  private void stopAsking() {
+  private void shortenWait() {
     if (!answer.isDone()) {
       limit = limit(false);
       expiry.scheduleIn(
@@ -207,7 +222,9 @@ public final class HeldCall {
   }
 
   private void sendProgress() {
-    if (progressToken().isPresent() && call.isWaiting()) {
+    if (!listener.isConnected()) {
+      shortenWait();
+    } else if (progressToken().isPresent() && call.isWaiting()) {
       listener.notified(
           Message.of(
               "notifications/progress",
@@ -236,7 +253,7 @@ public final class HeldCall {
               || book.approvals() == null) {
             answer(Answer.DENIED);
           } else {
-            request.executor().execute(this::stopAsking);
+            request.executor().execute(this::shortenWait);
           }
         });
     listener.asked(question(), reply);

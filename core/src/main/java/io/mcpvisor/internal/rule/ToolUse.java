@@ -11,4 +11,8 @@ import io.mcpvisor.internal.json.Json;
  * @param client the name that the client gives itself
  */
 public record ToolUse(
-    String server, String tool, Json definition, String token, String client, Json arguments) {}
+    String server, String tool, Json definition, String token, String client, Json arguments) {
+  public ToolUse withArguments(Json others) {
+    return new ToolUse(server, tool, definition, token, client, others);
+  }
+}

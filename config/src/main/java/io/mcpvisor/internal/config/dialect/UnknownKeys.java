@@ -59,6 +59,25 @@ public final class UnknownKeys {
             });
   }
 
+  /** Warns of every unknown key of an object that is mcpvisor's alone. */
+  public static void reportAll(
+      ConfigNode object, Collection<String> known, Consumer<String> warnings) {
+    object.membersOrNone().entrySet().stream()
+        .filter(member -> !known.contains(member.getKey()) && hasEffect(member))
+        .forEach(
+            member -> {
+              String hint = DidYouMean.hint(member.getKey(), known);
+              warnings.accept(
+                  member
+                      .getValue()
+                      .says(
+                          "is not a setting, and is ignored."
+                              + (hint.isEmpty()
+                                  ? " A setting for all servers belongs in serverDefaults, at the top of the file."
+                                  : hint)));
+            });
+  }
+
   /** Warns of each key that may restrict or authenticate the server, and that mcpvisor ignores. */
   public static void reportInEntry(ConfigNode entry, Consumer<String> warnings) {
     for (String key : unhonoured(entry)) {

@@ -279,7 +279,7 @@ public final class ConfigReader {
   private Settings gatewaySettings(ConfigNode section, VariableExpander expander, Settings base)
       throws ConfigException {
     section.object("{\"maxMessageSize\": \"64MiB\"}");
-    UnknownKeys.report(
+    UnknownKeys.reportAll(
         section,
         Stream.concat(
                 Setting.OF_THE_GATEWAY.stream().map(Setting::name), Stream.of("alerts", "rules"))
