@@ -6,6 +6,7 @@ import io.mcpvisor.internal.settings.NamePatterns;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Compares a call's arguments with what a rule wants. In the rule, an object names members that
@@ -22,22 +23,33 @@ final class ArgumentMatcher {
   /** {@code schema} describes {@code value}, and is missing if nothing is known of it. */
   static Match match(Json wanted, Json value, Json schema) {
     Match asSent = matchAsSent(wanted, value, schema);
-    Json decoded = schema.get("type").text().equals("string") ? Json.MISSING : decode(value);
-    return decoded.isMissing() || matchAsSent(wanted, decoded, schema) == asSent
-        ? asSent
-        : Match.PERHAPS;
+    boolean differs =
+        listIn(value, schema).stream()
+            .anyMatch(
+                item -> item.isArray() || matchAsSent(wanted, item, schema.get("items")) != asSent);
+    return differs ? Match.PERHAPS : asSent;
   }
 
-  /**
-   * Models sometimes send a list or an object as a string of JSON, which the Python SDK decodes.
-   */
-  private static Json decode(Json value) {
-    String text = value.isString() ? value.text().strip() : "";
+  /** Models sometimes send a list as a string of JSON, which the Python SDK decodes. */
+  private static List<Json> listIn(Json value, Json schema) {
     try {
-      return text.startsWith("[") || text.startsWith("{") ? Json.parse(text) : Json.MISSING;
+      return value.isString()
+              && value.text().stripLeading().startsWith("[")
+              && !takesOnlyText(schema)
+          ? Json.parse(value.text()).items()
+          : List.of();
     } catch (JsonException e) {
-      return Json.MISSING;
+      return List.of();
     }
+  }
+
+  private static boolean takesOnlyText(Json schema) {
+    List<Json> choices = schema.get(schema.has("anyOf") ? "anyOf" : "oneOf").items();
+    return (choices.isEmpty() ? List.of(schema) : choices)
+        .stream()
+            .map(choice -> choice.get("type"))
+            .flatMap(type -> type.isArray() ? type.items().stream() : Stream.of(type))
+            .allMatch(type -> type.text().matches("string|null"));
   }
 
   private static Match matchAsSent(Json wanted, Json value, Json schema) {

@@ -185,7 +185,9 @@ public final class ConfigParser {
   }
 
   private static boolean holdsRules(ConfigNode node) {
-    return node.path().startsWith("mcpvisor.rules")
+    return node.path()
+            .matches(
+                "(?s)mcpvisor\\.rules(\\[\\d+]\\.(server|tool|client|annotations|arguments|action|elicit)(\\..*)?)?")
         || (node.path().equals("mcpvisor") && node.get("rules") != null);
   }
 

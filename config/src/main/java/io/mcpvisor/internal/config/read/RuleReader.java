@@ -65,8 +65,8 @@ public final class RuleReader {
   }
 
   /**
-   * Finds lists of rules at the top, anywhere in our section or in one with a mistyped name, and
-   * under any other key "rules".
+   * Finds lists of rules at the top, anywhere in our section or in one with a mistyped name, and in
+   * a server's entry.
    */
   @SuppressWarnings("ReferenceEquality")
   private static Stream<ConfigNode> misplaced(ConfigNode root, @Nullable ConfigNode proper) {
@@ -77,7 +77,11 @@ public final class RuleReader {
                     ? top.getValue().all()
                     : top.getValue()
                         .all()
-                        .filter(node -> node == top.getValue() || node.path().endsWith(".rules")))
+                        .filter(
+                            node ->
+                                node == top.getValue()
+                                    || node.path()
+                                        .matches("(?is)(\\w*server\\w*|mcp)\\..*\\brules")))
         .filter(node -> !node.path().startsWith("mcpvisor.rules["))
         .filter(
             node ->

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class RulesTest {
   private static final String DEFINITION =
-      "{'annotations':{'readOnlyHint':true},'inputSchema':{'properties':{'path':{},'force':{},'mode':{'default':'all'},'more':{'properties':{'n':{}}}}}}";
+      "{'annotations':{'readOnlyHint':true},'inputSchema':{'properties':{'path':{},'body':{'type':['string','null']},'force':{},'mode':{'default':'all'},'more':{'properties':{'n':{}}}}}}";
 
   @TempDir Path folder;
 
@@ -102,6 +102,9 @@ class RulesTest {
       {'path':'rm *'}      | {'path':'cd ../..'}               | no
       {'path':'/etc/*'}    | {'path':' [\\'/etc/a\\']'}        | perhaps
       {'path':'/etc/*'}    | {'path':'[\\'/tmp/a\\']'}         | no
+      {'body':'*DROP*'}    | {'body':'[1]'}                    | no
+      {'path':'*DROP*'}    | {'path':'{}'}                     | no
+      {'path':'*DROP*'}    | {'path':'[[]]'}                   | perhaps
       {'pth':'/tmp/*'}     | {'path':'/etc/a'}                 | perhaps
       {'force':true}       | {'force':false}                   | no
       {'force':true}       | {'force':'true'}                  | perhaps
@@ -174,6 +177,9 @@ class RulesTest {
     assertThat(rules("{'server':'other','action':'alow'}").decide(call("{}")).action())
         .isEqualTo(Action.ALLOW);
     assertThat(read("{'rules':['Continue has such prompts']}").isEmpty()).isTrue();
+    assertThat(read("{'other':{'rules':[{'pattern':'rm','action':'deny'}]}}").isEmpty()).isTrue();
+    assertThat(rules("{'//':'one','//':'two','action':'ask'}").decide(call("{}")).action())
+        .isEqualTo(Action.ASK);
   }
 
   @ParameterizedTest
