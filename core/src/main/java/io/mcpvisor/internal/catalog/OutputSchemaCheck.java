@@ -65,9 +65,9 @@ final class OutputSchemaCheck {
       return "has nullable with no type that suits it";
     } else if (schema.has("enum") && schema.get("enum").items().isEmpty()) {
       return "has an empty enum";
-    } else if (schema.fields().keySet().stream()
-        .anyMatch(name -> name.matches("format(Exclusive)?M(in|ax)imum"))) {
-      return "has a limit on a format, which only some formats take";
+    } else if (schema.fields().entrySet().stream()
+        .anyMatch(keyword -> isBadLimit(keyword, schema))) {
+      return "has a limit on a format that takes none";
     } else if (schema.has("id") || schema.get("$async").isTrue()) {
       return "has the keyword " + (schema.has("id") ? "id" : "$async");
     }
@@ -78,6 +78,12 @@ final class OutputSchemaCheck {
         .map(pattern -> "has the pattern " + Text.quoted(pattern) + ", which JavaScript refuses")
         .findFirst()
         .orElse(null);
+  }
+
+  private static boolean isBadLimit(Map.Entry<String, Json> keyword, Json schema) {
+    return keyword.getKey().matches("format(Exclusive)?M(in|ax)imum")
+        && !(keyword.getValue().isString()
+            && schema.get("format").text().matches("date|(iso-)?(date-)?time"));
   }
 
   private static Stream<Map.Entry<String, Json.Kind>> kind(Json.Kind kind, String keywords) {

@@ -59,6 +59,9 @@ public final class JsonSchema {
    */
   private final Map<String, Json> named = new HashMap<>();
 
+  /** The same, with each anchor behind the id of its schema. */
+  private final Map<String, Json> scoped = new HashMap<>();
+
   private final IdentityHashMap<Json, Map<String, Json>> members = new IdentityHashMap<>();
 
   /** An id or anchor that is malformed, or that two different subschemas have. */
@@ -66,7 +69,7 @@ public final class JsonSchema {
 
   public JsonSchema(Json schema) {
     this.root = schema.copy(); // A walk parses every part, and the catalog must not keep those.
-    collectNames(root);
+    collectNames(root, "");
   }
 
   /** Returns the subschemas that have an {@code $id}, by that id. */
@@ -169,25 +172,28 @@ public final class JsonSchema {
     return all;
   }
 
-  private void collectNames(Json value) {
-    value.items().forEach(this::collectNames);
+  private void collectNames(Json value, String outerId) {
+    String id = value.get("$id").isString() ? value.get("$id").text() : outerId;
+    value.items().forEach(item -> collectNames(item, id));
     value
         .fields()
         .forEach(
             (keyword, member) -> {
               if (member.isString() && keyword.equals("$id")) {
-                name(member.text().replaceFirst("#$", ""), value, isId(member.text()));
+                name(member.text().replaceFirst("#$", ""), "", value, isId(member.text()));
               } else if (member.isString()
                   && (keyword.equals("$anchor") || keyword.equals("$dynamicAnchor"))) {
-                name("#" + member.text(), value, member.text().matches("[A-Za-z_][\\w.-]*+"));
+                name("#" + member.text(), id, value, member.text().matches("[A-Za-z_][\\w.-]*+"));
               } else if (!DATA.contains(keyword)) {
-                collectNames(member);
+                collectNames(member, id);
               }
             });
   }
 
-  private void name(String name, Json subschema, boolean isValid) {
-    Json other = named.put(name, subschema);
+  /** An anchor need be unique only within the schema whose id is {@code scope}. */
+  private void name(String name, String scope, Json subschema, boolean isValid) {
+    named.put(name, subschema);
+    Json other = scoped.put(scope + name, subschema);
     if (!isValid || (other != null && !other.equals(subschema))) {
       badName = name;
     }

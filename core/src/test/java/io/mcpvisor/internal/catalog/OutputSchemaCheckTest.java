@@ -52,4 +52,14 @@ class OutputSchemaCheckTest {
   void aSchemaThatAjvCannotCompileIsFound(String schema) {
     assertThat(OutputSchemaCheck.problem(json(schema))).isNotNull();
   }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'type':'string','format':'date','formatMinimum':'2020-01-01'}",
+        "{'anyOf':[{'$id':'a','not':{'$anchor':'x'}},{'$id':'b','not':{'$anchor':'x','type':'null'}}]}"
+      })
+  void aSchemaThatAjvCompilesPasses(String schema) {
+    assertThat(OutputSchemaCheck.problem(json(schema))).isNull();
+  }
 }
