@@ -69,7 +69,7 @@ test('a search shows nothing that is hidden, and wakes no server', async (t) => 
 
   await site.cli('mcp', 'disable', 'a/open');
   await until(async () => !(await found(client, 'plants')).includes('a__open'));
-  await site.cli('mcp', 'enable', 'a/off');
+  await site.cli('mcp', 'enable', 'a/a__off');
   await until(async () => (await found(client, 'plants')).includes('a__off'));
   assertSays(await site.cli('mcp', 'disable', 'a/opne'), 2, /has no tool "opne".*open/);
   assert.deepEqual(await names(client), STABLE);
@@ -108,4 +108,14 @@ test('structured content that the text does not repeat can be read after it, and
   const next = JSON.parse(texts(await client.callTool({ name: 'cut__big' }))[1].match(/with ({.*})/)[1]);
   assert.deepEqual(texts(await client.callTool({ name: 'mcpvisor__read_result', arguments: next })), [`${'a'.repeat(52)}\n${JSON.stringify(result.structuredContent)}`]);
   assert.deepEqual((await site.control('sizes')).servers[0].tools.map(({ name }) => name), ['big']);
+});
+
+test('rows that the text repeats in another spelling are kept once', async (t) => {
+  const site = new Site(t);
+  const rows = Array.from({ length: 200 }, (_, id) => ({ id, name: 'é' }));
+  const content = rows.map((row) => ({ type: 'text', text: JSON.stringify(row, null, 1).replace('é', '\\u00e9') }));
+  const cut = (name, more) => listing(site, name, { tools: [{ name: 'big' }], result: { content, ...more } }, { maxResultSize: '2KiB' });
+  const client = await (await site.ready({ both: cut('both', { structuredContent: { result: rows } }), text: cut('text') })).client();
+  const sizeOf = async (name) => texts(await client.callTool({ name }))[1].match(/of (\d+) bytes/)[1];
+  assert.equal(await sizeOf('both__big'), await sizeOf('text__big'));
 });

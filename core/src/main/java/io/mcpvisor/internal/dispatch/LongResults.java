@@ -7,11 +7,15 @@ import io.mcpvisor.internal.call.Principal;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.json.JsonException;
 import io.mcpvisor.internal.protocol.Content;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.Setting;
 import java.time.Duration;
-import java.util.Collection;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -24,6 +28,9 @@ import java.util.stream.Stream;
 final class LongResults {
   private static final String READ = "mcpvisor__read_result";
   private static final Duration KEPT_FOR = Duration.ofMinutes(30);
+
+  /** Comparing takes memory for each value, so larger content counts as not repeated. */
+  private static final int MAX_COMPARED = 2 << 20;
 
   /** A whole text in UTF-8, with the size of its parts. */
   @SuppressWarnings("ArrayRecordComponent") // Nothing compares or changes the bytes.
@@ -70,7 +77,7 @@ final class LongResults {
       return reply;
     }
     byte[] whole =
-        (structured.isMissing() || repeats(text, structured)
+        (structured.isMissing() || repeats(blocks, structured)
                 ? text
                 : (text + "\n" + structured).stripLeading())
             .getBytes(UTF_8);
@@ -89,20 +96,46 @@ final class LongResults {
                         .toList()));
   }
 
-  /** Returns whether a text has all of the structured content, or of its only member. */
-  private static boolean repeats(String text, Json structured) {
-    Collection<Json> members = structured.fields().values();
-    return Stream.concat(
-            Stream.of(structured), members.size() == 1 ? members.stream() : Stream.empty())
-        .anyMatch(
-            value ->
-                value.isString()
-                    ? value.text().equals(text)
-                    : withoutSpace(value.toString()).equals(withoutSpace(text)));
+  /**
+   * Returns whether the blocks of text have the values of the structured content, as they are or in
+   * JSON.
+   */
+  private static boolean repeats(List<Json> blocks, Json structured) {
+    List<Json> texts =
+        blocks.stream().map(block -> block.get("text")).filter(Json::isString).toList();
+    List<Json> members = List.copyOf(structured.fields().values());
+    if (texts.size() == 1
+        && members.size() == 1
+        && members.get(0).text().equals(texts.get(0).text())) {
+      return true;
+    } else if (structured.size() + texts.stream().mapToLong(Json::size).sum() > MAX_COMPARED) {
+      return false;
+    }
+    List<String> values = valuesOf(List.of(structured));
+    return values.equals(valuesOf(texts))
+        || values.equals(valuesOf(texts.stream().map(LongResults::decode).toList()));
   }
 
-  private static String withoutSpace(String text) {
-    return text.replaceAll("\\s+", "");
+  private static List<String> valuesOf(List<Json> roots) {
+    List<String> values = new ArrayList<>();
+    for (Deque<Json> open = new ArrayDeque<>(roots); !open.isEmpty(); ) {
+      Json next = open.remove();
+      List<Json> children = new ArrayList<>(next.isArray() ? next.items() : next.fields().values());
+      Collections.reverse(children);
+      children.forEach(open::push);
+      if (!next.isArray() && !next.isObject()) {
+        values.add(next.isString() ? next.text() : next.toString());
+      }
+    }
+    return values;
+  }
+
+  private static Json decode(Json text) {
+    try {
+      return Json.parse(text.text());
+    } catch (JsonException e) {
+      return text;
+    }
   }
 
   /** Answers a call of the tool that reads on. Returns false for any other call. */

@@ -146,11 +146,30 @@ public final class ServersCommand {
               + " For the names, run: "
               + Text.command("inspect", server.name()));
     }
-    ConfigOption.editing(
-        terminal,
-        () -> new ConfigEditor(file.path(terminal)).setToolEnabled(server.name(), tool, enabled));
+    // The command and the config may each have the tool's listed name in place of its own.
+    String own =
+        tool.contains("*")
+            ? tool
+            : names.stream()
+                .filter(each -> NamePatterns.anyNamesTool(List.of(tool), server.name(), each))
+                .min(Comparator.comparing(each -> !each.equals(tool)))
+                .orElse(tool);
+    Stream<String> written =
+        server.settings().get(Setting.DISABLED_TOOLS).stream()
+            .filter(
+                each ->
+                    enabled
+                        && !each.contains("*")
+                        && NamePatterns.anyNamesTool(List.of(each), server.name(), own));
+    for (String spelling : Stream.concat(Stream.of(own), written).distinct().toList()) {
+      ConfigOption.editing(
+          terminal,
+          () ->
+              new ConfigEditor(file.path(terminal))
+                  .setToolEnabled(server.name(), spelling, enabled));
+    }
     if (enabled
-        && !new ToolFilter(ConfigOption.serverOf(file.read(terminal), server.name())).shows(tool)) {
+        && !new ToolFilter(ConfigOption.serverOf(file.read(terminal), server.name())).shows(own)) {
       throw new ExitException(
           ExitException.FAULT,
           "A pattern, enabledTools or serverDefaults still keeps "
