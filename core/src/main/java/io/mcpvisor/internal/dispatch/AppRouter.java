@@ -39,7 +39,7 @@ final class AppRouter {
     CallerKey client = context.caller().key();
     Set<String> own = opened.getOrDefault(client, Set.of());
     List<Upstream> shown = servers.stream().filter(server -> own.contains(server.name())).toList();
-    // A session that is older than this gateway may have opened apps of which it knows nothing.
+    // A session that was restored from its id may have opened more apps than we know of.
     return shown.isEmpty() || client.mayHaveCalledBefore(Instant.MAX) ? servers : shown;
   }
 
