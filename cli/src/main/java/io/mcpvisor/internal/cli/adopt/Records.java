@@ -47,7 +47,6 @@ public final class Records {
 
   /** Returns each adopted file that still exists, wherever it is. */
   public List<ClientFile> files() {
-
     return ClientFiles.matching(folder, "*.json")
         .map(path -> read(new StoredFile(path)))
         .filter(Json::isObject)

@@ -179,8 +179,9 @@ final class StdioTransport implements Transport {
       readers.add(readStdout(process));
       readers.add(readStderr(process));
       advisor = new ProbeAdvisor(tree, launchedAt, outputs().toList());
-      stdin.start(server.name(), process);
+      // The pid is reported before the handshake is written, so that a ready server always has one.
       events.opened(process.pid());
+      stdin.start(server.name(), process);
     } catch (OutOfMemoryError e) {
       end(EndReason.NO_THREAD);
     }
