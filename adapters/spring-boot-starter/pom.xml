@@ -25,6 +25,12 @@
       <artifactId>mcpvisor-config-reader</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- "mvn test" stops before the reader's jar gets its own copy of this module. -->
+    <dependency>
+      <groupId>io.mcpvisor</groupId>
+      <artifactId>mcpvisor-config</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- The application brings its own versions of these. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
