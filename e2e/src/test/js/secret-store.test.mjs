@@ -177,3 +177,12 @@ test('bad input sets nothing, doctor names what a server inherits, and a new ent
   const seen = (server) => Promise.all(['BANK_PASSWORD', 'ACME_TOKEN', 'DISPLAY'].map((name) => variable(client, `${server}__env`, name)));
   assert.deepEqual(await Promise.all(['old', 'acme', 'added'].map(seen)), [['hunter22', 'for-acme', ':7'], [undefined, 'for-acme', ':7'], [undefined, undefined, ':7']]);
 });
+
+test('secret move takes a password that is written as a number', async (t) => {
+  const site = new Site(t);
+  site.write({ a: own('stage', { env: { DB_PASSWORD: 73190462, MAX_TOKENS: 40960 } }) });
+  await site.cli('secret', 'move', '--config', site.config);
+  assert.deepEqual(JSON.parse(fs.readFileSync(site.config)).mcpServers.a.env, { DB_PASSWORD: '${secret:a.DB_PASSWORD}', MAX_TOKENS: 40960 });
+  await site.serve();
+  assert.equal(await variable(await site.client(), 'a__env', 'DB_PASSWORD'), '73190462');
+});

@@ -85,7 +85,8 @@ public final class SecretPlaces {
     String text = node.text();
     int last = keys.size() - 1;
     if (text != null
-        && node.form() == ConfigNode.Form.STRING
+        && (node.form() == ConfigNode.Form.STRING
+            || (node.form() == ConfigNode.Form.LITERAL && text.matches("[1-9]\\d*+")))
         && last > 0
         && (SINGLE.contains(keys.get(last)) || MAPS.contains(keys.get(last - 1)))) {
       found.put(keys, text);
