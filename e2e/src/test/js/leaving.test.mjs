@@ -119,3 +119,13 @@ test('uninstall stops and deletes nothing while an entry cannot be taken back', 
   assert.match(stdout + stderr, /--disabled-tools[^]*still needs mcpvisor/);
   assert.deepEqual([code, runs(site.address.pid), fs.existsSync(site.file('home/mcp.json'))], [1, true, true]);
 });
+
+test('a broken file holds uninstall back only if it may run mcpvisor', async (t) => {
+  const site = new Site(t);
+  site.standIn('systemctl');
+  save(site, '.cursor/mcp.json', '{"mcpServers": {"a": {"command": "mcpvisor" "args"');
+  assert.equal((await site.cli('uninstall', '--yes')).code, 1);
+  save(site, '.cursor/mcp.json', '{"mcpServers": {"a": {"command": "db" "args"');
+  const { code, stderr } = await site.cli('uninstall', '--yes');
+  assert.equal(code, 0, stderr);
+});

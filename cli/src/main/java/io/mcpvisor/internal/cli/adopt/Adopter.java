@@ -17,6 +17,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -71,10 +72,13 @@ public final class Adopter {
 
   public FileChange undo(ClientFile file, SecretSource secrets) {
     try {
-      Document now = Document.of(TextFile.readOfClient(file.path()));
+      TextFile before = TextFile.readOfClient(file.path());
+      if (!mentionsMcpvisor(before) && !records.has(file)) {
+        return new FileChange(file, List.of(), "", null);
+      }
+      Document now = Document.of(before);
       Optional<Adopted> record = records.find(file);
       Edited edited = undoneWithSecrets(file, now, record, secrets);
-      TextFile before = now.file();
       TextFile after = edited.document.file();
       if (!after.equals(before)) {
         before.checkWritable();
@@ -102,11 +106,19 @@ public final class Adopter {
 
   /** Returns the names of the entries that run mcpvisor in any way. */
   public static List<String> usersOfMcpvisor(ClientFile file) throws ConfigException {
-    return EntryFinder.find(file, Document.of(TextFile.readOfClient(file.path())).content())
-        .stream()
+    TextFile text = TextFile.readOfClient(file.path());
+    if (!mentionsMcpvisor(text)) {
+      return List.of();
+    }
+    return EntryFinder.find(file, Document.of(text).content()).stream()
         .filter(entry -> !entry.words().isEmpty() && AttachPrefix.runsMcpvisor(entry.words()))
         .map(Entry::name)
         .toList();
+  }
+
+  /** A file without that word need not be parsed, so a mistake in it keeps nobody from leaving. */
+  private static boolean mentionsMcpvisor(TextFile file) {
+    return file.text().toLowerCase(Locale.ROOT).contains("mcpvisor");
   }
 
   private EntryChange adopt(ClientFile file, Entry entry, PolicyCheck policies) {
