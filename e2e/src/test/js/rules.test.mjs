@@ -161,3 +161,12 @@ test('a change of tools is an event, and a pinned server offers it only once it 
   assert.equal((await entry.tool('read')).result.called, 'read');
   assertSays(await site.cli('pins', 'accept', 'tight'), 2, /Nothing is withheld/);
 });
+
+test('doctor names a rule that a misspelt server or tool has switched off', async (t) => {
+  const site = new Site(t);
+  const deny = (server, tool) => ({ server, tool, action: 'deny' });
+  site.write({ stage: own('stage') }, { mcpvisor: { rules: [deny('stgae'), deny('stage', ['ehco', 'en*']), deny('attached', 'any'), deny('Stage', 'big')] } });
+  const { gateway, servers } = JSON.parse((await site.cli('doctor', '--json', '--config', site.config)).stdout);
+  const found = [gateway, ...servers].flatMap(({ findings }) => findings).filter(({ kind }) => kind === 'rule');
+  assert.deepEqual(found.map((finding) => JSON.stringify(finding).match(/names \W+(\w+).*Did you mean \W+(\w+)/).slice(1)), [['stgae', 'stage'], ['ehco', 'echo']]);
+});

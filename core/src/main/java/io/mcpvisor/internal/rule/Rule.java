@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +48,11 @@ public record Rule(
         "", Action.DENY, servers, tools, List.of(), Map.of(), Json.EMPTY_OBJECT, false, problem);
   }
 
+  public static Rule denying(List<String> servers, List<String> tools) {
+    return new Rule(
+        "", Action.DENY, servers, tools, List.of(), Map.of(), Json.EMPTY_OBJECT, false, null);
+  }
+
   public boolean meansSameAs(Rule other) {
     return toJson().equals(other.toJson());
   }
@@ -75,8 +81,9 @@ public record Rule(
     return !annotations.isEmpty() || readsArguments();
   }
 
+  /** Returns whether the rule may be meant for this server. */
   public boolean covers(String server) {
-    return servers.isEmpty() || NamePatterns.anyMatches(servers, server);
+    return matchServer(server) != Match.NO;
   }
 
   Match match(ToolUse call) {
@@ -90,23 +97,38 @@ public record Rule(
 
   /** Evaluates every condition but that on the arguments. */
   Match matchAnyArguments(ToolUse call) {
-    if (!covers(call.server())) {
-      return Match.NO;
+    Match server = matchServer(call.server());
+    return server == Match.NO
+        ? server
+        : server
+            .and(matchTool(call))
+            .and(matchClient(call))
+            .and(matchAnnotations(call.definition()));
+  }
+
+  private Match matchServer(String server) {
+    if (servers.isEmpty() || NamePatterns.anyMatches(servers, server)) {
+      return Match.YES;
     }
-    return matchTool(call).and(matchClient(call)).and(matchAnnotations(call.definition()));
+    // One client's entry may be "GitHub", and another's "github".
+    return NamePatterns.anyMatches(
+            servers.stream().map(Rule::lowerCase).toList(), lowerCase(server))
+        ? Match.PERHAPS
+        : Match.NO;
   }
 
   private Match matchTool(ToolUse call) {
     if (tools.isEmpty() || NamePatterns.anyNamesTool(tools, call.server(), call.tool())) {
       return Match.YES;
     }
-    // A name that is not listed may be another spelling, which a lenient server would accept.
+    // A lenient server would accept another spelling of a name that it does not list.
+    UnaryOperator<String> spelling =
+        call.definition().isMissing() ? Rule::loosely : Rule::lowerCase;
     boolean resembles =
-        call.definition().isMissing()
-            && NamePatterns.anyNamesTool(
-                tools.stream().map(Rule::loosely).toList(),
-                loosely(call.server()),
-                loosely(call.tool()));
+        NamePatterns.anyNamesTool(
+            tools.stream().map(spelling).toList(),
+            spelling.apply(call.server()),
+            spelling.apply(call.tool()));
     return resembles || NamePatterns.anyMayNameTool(tools, call.server(), call.tool())
         ? Match.PERHAPS
         : Match.NO;
@@ -142,7 +164,11 @@ public record Rule(
   }
 
   private static String loosely(String name) {
-    return name.strip().toLowerCase(Locale.ROOT).replace('-', '_');
+    return lowerCase(name.strip()).replace('-', '_');
+  }
+
+  private static String lowerCase(String name) {
+    return name.toLowerCase(Locale.ROOT);
   }
 
   private static @Nullable Object written(List<String> patterns) {

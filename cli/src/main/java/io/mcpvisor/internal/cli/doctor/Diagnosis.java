@@ -4,16 +4,31 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.process.CommandLookup;
 import io.mcpvisor.internal.transport.FailureCause;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The result of checking one server.
  *
  * @param failure why the server failed; null if it did not fail, or was not started
+ * @param tools the names of the tools that it has listed
  */
 public record Diagnosis(
-    String name, String summary, List<Finding> findings, @Nullable FailureCause failure) {
+    String name,
+    String summary,
+    List<Finding> findings,
+    @Nullable FailureCause failure,
+    Set<String> tools) {
   private static final int STDERR_LINES_SHOWN = 15;
+
+  public Diagnosis(
+      String name, String summary, List<Finding> findings, @Nullable FailureCause failure) {
+    this(name, summary, findings, failure, Set.of());
+  }
+
+  Diagnosis with(List<Finding> others) {
+    return new Diagnosis(name, summary, others, failure, tools);
+  }
 
   public boolean isFault() {
     return findings.stream().anyMatch(Finding::isFault);

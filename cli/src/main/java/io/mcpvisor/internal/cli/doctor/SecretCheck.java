@@ -90,10 +90,6 @@ public final class SecretCheck {
                 + ". To pass on only what it needs, add \"envFilter\": [\""
                 + InheritedVariables.SYSTEM
                 + "\"] and those variables' names.");
-    return new Diagnosis(
-        found.name(),
-        found.summary(),
-        Stream.concat(found.findings().stream(), Stream.of(warning)).toList(),
-        found.failure());
+    return found.with(Stream.concat(found.findings().stream(), Stream.of(warning)).toList());
   }
 }

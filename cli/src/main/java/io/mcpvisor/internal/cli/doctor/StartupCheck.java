@@ -199,7 +199,8 @@ public final class StartupCheck implements SupervisorListener {
                 + tools
                 + (tools == 1 ? " tool" : " tools"),
             findings,
-            null);
+            null,
+            catalog.entries(ListKind.TOOLS).keySet());
   }
 
   private static Diagnosis compared(
@@ -233,7 +234,7 @@ public final class StartupCheck implements SupervisorListener {
                   + " in the gateway, whose PATH, variables or folder may differ. If so, give its entry a full path, \"env\" or \"cwd\". To try it there again, run: "
                   + Text.command("restart", here.name())));
     }
-    return new Diagnosis(here.name(), here.summary(), findings, here.failure());
+    return here.with(findings);
   }
 
   @Override

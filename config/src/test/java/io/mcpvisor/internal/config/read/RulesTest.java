@@ -57,6 +57,10 @@ class RulesTest {
       textBlock =
           """
       {'server':'other','action':'deny'}                                       | allow
+      {'server':'Files','action':'deny'}                                       | deny
+      {'server':'Files','action':'allow'}, {'action':'ask'}                    | ask
+      {'tool':'Files__Wr*','action':'deny'}                                    | deny
+      {'tool':'Write','action':'allow'}, {'action':'ask'}                      | ask
       {'tool':'wr*','action':'ask'}, {'action':'deny'}                         | ask
       {'tool':['read','write'],'action':'allow'}, {'action':'deny'}            | allow
       {'tool':'files__write','action':'deny'}                                  | deny

@@ -8,6 +8,7 @@ import io.mcpvisor.internal.cli.control.ControlClient;
 import io.mcpvisor.internal.cli.control.ServerRow;
 import io.mcpvisor.internal.cli.doctor.Diagnosis;
 import io.mcpvisor.internal.cli.doctor.Finding;
+import io.mcpvisor.internal.cli.doctor.RuleCheck;
 import io.mcpvisor.internal.cli.doctor.SecretCheck;
 import io.mcpvisor.internal.cli.doctor.StartupCheck;
 import io.mcpvisor.internal.cli.options.ConfigOption;
@@ -102,6 +103,7 @@ public final class DoctorCommand implements Callable<Integer> {
                   i ->
                       SecretCheck.withInherited(
                           tried.get(i), servers.get(i), terminal.environment()))
+              .map(each -> RuleCheck.withToolNames(each, config.rules()))
               .toList();
     }
     Diagnosis secrets = SecretCheck.ofStore(terminal.secrets());
@@ -134,6 +136,9 @@ public final class DoctorCommand implements Callable<Integer> {
   private Diagnosis diagnoseGateway(Config config, Json running) {
     List<Finding> findings = new ArrayList<>();
     config.warnings().forEach(warning -> findings.add(Finding.warning("config", warning)));
+    findings.addAll(
+        RuleCheck.ofServerNames(
+            config.rules(), config.servers().stream().map(ServerDefinition::name).toList()));
     String summary = "runs at " + running.get("gateway").get("url").text();
     if (running.isMissing()) {
       int wanted = requireNonNullElse(port, ListenOptions.portOf(config));
