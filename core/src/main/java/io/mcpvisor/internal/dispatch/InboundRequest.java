@@ -134,7 +134,10 @@ final class InboundRequest implements ClientSession.OpenRequest {
             ? message.meta().get(RequestMeta.CLIENT_INFO).get("name").text()
             : context.session().clientName();
     return new Sender(
-        name, requireNonNullElse(context.workspace(), ""), !context.session().isPerRequest());
+        name,
+        requireNonNullElse(context.workspace(), ""),
+        context.revision().date(),
+        !context.session().isPerRequest());
   }
 
   /** Returns null unless the model has made this call through one of the {@link SearchTools}. */

@@ -130,6 +130,7 @@ final class TracingInterceptor implements CallInterceptor {
             masked(Text.shorten(message.params().get("uri").text(), 10 * MAX_NAME_LENGTH)));
       }
       if (kind == SpanKind.SERVER) {
+        attributes.put("mcp.protocol.version", request.sender().revision());
         span.setAttribute(
             "jsonrpc.request.id",
             Text.shorten(

@@ -10,6 +10,7 @@ import io.mcpvisor.internal.call.CallRequest;
 import io.mcpvisor.internal.call.FakeUpstream;
 import io.mcpvisor.internal.call.Outcome;
 import io.mcpvisor.internal.call.Principal;
+import io.mcpvisor.internal.call.Sender;
 import io.mcpvisor.internal.call.Stage;
 import io.mcpvisor.internal.client.Caller;
 import io.mcpvisor.internal.client.CallerKey;
@@ -77,10 +78,14 @@ class TracingInterceptorTest {
         .call(
             new CallRequest(
                 Principal.ANYONE,
+                new Sender("", "", "2025-06-18", false),
                 new Caller(this, new CallerKey(), Json.EMPTY_OBJECT, null, false),
                 request,
                 null,
-                Runnable::run),
+                Runnable::run,
+                null,
+                List.of(),
+                true),
             CallPipeline.routerTo(server),
             new CallListener() {
               @Override
@@ -123,6 +128,7 @@ class TracingInterceptorTest {
                       "gen_ai.tool.name=read",
                       "mcp.method.name=tools/call");
             });
+    assertThat(received.getAttributes().toString()).contains("mcp.protocol.version=2025-06-18");
     assertThat(metrics.collectAllMetrics())
         .extracting(MetricData::getName)
         .containsExactlyInAnyOrder(
