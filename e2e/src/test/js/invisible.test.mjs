@@ -154,6 +154,20 @@ test("a server's own capabilities, methods and notifications pass at its own URL
   await until(() => /capability "com.acme\/beam" of "acme" is not declared/.test(site.stderr));
 });
 
+test("the other members of a list's result pass for one server, and a merged list logs their loss", async (t) => {
+  const site = new Site(t);
+  const listResult = { _meta: { 'com.acme/build': 7 }, acme: [1] };
+  const entry = listing(site, 'acme', { eras: ['old', 'new'], listResult });
+  await site.ready({ acme: entry, other: listing(site, 'other', {}) });
+  const list = async (client) => client.request({ method: 'tools/list' }, ResultSchema);
+  assert.deepEqual(await list(await site.client({ route: '/mcp/servers/acme' })), { ...listResult, tools: [] });
+  const { request } = wire(site, ['wrap', '--', entry.command, ...entry.args], entry.env);
+  const { result } = await request('tools/list', { _meta: newMeta({}) });
+  assert.deepEqual([result._meta['com.acme/build'], result.acme], [7, [1]]);
+  assert.deepEqual(await list(await site.client()), { tools: [] });
+  await until(() => /member "acme" in the tools\/list of "acme" is dropped/.test(site.stderr));
+});
+
 test('no output schema fails the list for either official client, and a sound one stays', async (t) => {
   const property = (schema, rest) => ({ type: 'object', properties: { a: schema }, ...rest });
   const unsound = [
@@ -190,6 +204,7 @@ test('no output schema fails the list for either official client, and a sound on
     const kept = (await client.listTools()).tools.map(({ outputSchema }) => outputSchema);
     assert.deepEqual(kept, [...unsound.map(() => undefined), ...sound, identified('string').tools[0].outputSchema, undefined]);
   }
+  await until(() => /"clash__t0" is listed without its outputSchema/.test(site.stderr));
 });
 
 test('long names fit a limit and stay callable, and doctor names them and the schemas that models refuse', async (t) => {

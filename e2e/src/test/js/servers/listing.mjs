@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { send, serve, text } from './wire.mjs';
 
 const META = 'io.modelcontextprotocol/';
-const { eras = ['old'], capabilities = { tools: {} }, tools = [], instructions, result, listsNothing } = JSON.parse(fs.readFileSync(process.env.SPEC));
+const { eras = ['old'], capabilities = { tools: {} }, tools = [], instructions, result, listResult, listsNothing } = JSON.parse(fs.readFileSync(process.env.SPEC));
 let handshake;
 let knocks = 0;
 
@@ -14,7 +14,7 @@ serve({
   }),
   ...(eras.includes('new') && { 'server/discover': () => ({ supportedVersions: ['2026-07-28'], capabilities, instructions }) }),
   ping: () => ({}),
-  'tools/list': () => (listsNothing ? new Promise(() => {}) : { tools: tools.map((tool) => ({ inputSchema: { type: 'object' }, ...tool })) }),
+  'tools/list': () => (listsNothing ? new Promise(() => {}) : { tools: tools.map((tool) => ({ inputSchema: { type: 'object' }, ...tool })), ...listResult }),
   'tools/call': ({ name, _meta }) => (name === 'never' ? new Promise(() => {}) : {
     ...text(JSON.stringify(handshake ?? { protocolVersion: _meta[`${META}protocolVersion`], capabilities: _meta[`${META}clientCapabilities`] })),
     called: name,

@@ -1,6 +1,7 @@
 package io.mcpvisor.internal.call;
 
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.ListDetails;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.ServerDefinition;
@@ -47,8 +48,7 @@ public interface Upstream {
   /** Reads a list again if it may be stale. Completes when that has ended, or at once. */
   CompletableFuture<Void> freshen(ListKind kind);
 
-  /** Returns how long the server lets a list be cached, or zero if it does not say. */
-  long ttlMillis(ListKind kind);
+  ListDetails details(ListKind kind);
 
   /**
    * Passes each update of a resource to the subscriber, also after restarts. Completes with the

@@ -30,7 +30,7 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   private final Pins pins;
   private final Consumer<Set<ListKind>> onChange;
   private final Map<ListKind, ListFetcher> fetchers = new EnumMap<>(ListKind.class);
-  private final Map<ListKind, Long> ttls = new ConcurrentHashMap<>();
+  private final Map<ListKind, ListDetails> details = new ConcurrentHashMap<>();
   private final Map<ListKind, FailureCause> problems = new ConcurrentHashMap<>();
   private final Set<ListKind> refused = EnumSet.noneOf(ListKind.class);
   private final Map<ListKind, CompletableFuture<Void>> firstReadings =
@@ -178,9 +178,9 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
     firstReadings.values().forEach(reading -> reading.complete(null));
   }
 
-  /** Returns how long the server lets a list be cached, or zero if it does not say. Thread-safe. */
-  public long ttlMillis(ListKind kind) {
-    return ttls.getOrDefault(kind, 0L);
+  /** Returns what the last reading of a list had beside its entries. Thread-safe. */
+  public ListDetails details(ListKind kind) {
+    return details.getOrDefault(kind, ListDetails.NONE);
   }
 
   /** Updates the catalog if a reply refuses something that the catalog offers. */
@@ -221,8 +221,8 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
   }
 
   @Override
-  public void read(ListKind kind, Map<String, Json> entries, long ttlMillis) {
-    ttls.put(kind, ttlMillis);
+  public void read(ListKind kind, Map<String, Json> entries, ListDetails latest) {
+    details.put(kind, latest);
     problems.remove(kind);
     if (kind == ListKind.TOOLS) {
       currentTools = entries;

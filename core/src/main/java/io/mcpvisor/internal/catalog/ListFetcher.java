@@ -11,6 +11,7 @@ import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.HeaderParams;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.OtherMembers;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.Text;
 import io.mcpvisor.internal.transport.FailureCause;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class ListFetcher {
   /** Receives the result of each reading. */
   interface Listener {
-    void read(ListKind kind, Map<String, Json> entries, long ttlMillis);
+    void read(ListKind kind, Map<String, Json> entries, ListDetails details);
 
     /** Reports that the server does not have the list's method. */
     void refused(ListKind kind);
@@ -191,6 +192,7 @@ final class ListFetcher {
   /** One pass through the pages. */
   private final class Reading {
     final Map<String, Json> entries = new LinkedHashMap<>();
+    final Map<String, Json> otherMembers = new LinkedHashMap<>();
     final Set<String> cursors = new HashSet<>();
     final CompletableFuture<Void> ended = new CompletableFuture<>();
     JsonRpcConnection.@Nullable SentRequest request;
@@ -215,6 +217,8 @@ final class ListFetcher {
         return;
       }
       bytes += reply.json().size();
+      otherMembers.putAll(
+          OtherMembers.of(reply.result(), List.of(kind.field(), "nextCursor")).fields());
       Setting<?> exceeded = add(reply.result().get(kind.field()).items());
       Json cursor = reply.result().get("nextCursor");
       if (exceeded == null && cursor.isString() && cursors.add(cursor.text())) {
@@ -290,7 +294,9 @@ final class ListFetcher {
       freshUntil =
           context.clock().millis()
               + Math.max(Math.min(ttlMillis, Integer.MAX_VALUE), SHORTEST_TTL_MILLIS);
-      listener.read(kind, entries, Math.max(0, ttlMillis));
+      // A copy does not keep the bytes of the whole reply.
+      listener.read(
+          kind, entries, new ListDetails(Math.max(0, ttlMillis), Json.of(otherMembers).copy()));
       end();
       if (changedDuringReading) {
         invalidate();

@@ -6,6 +6,7 @@ import io.mcpvisor.internal.concurrent.ResettableTimer;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.OtherMembers;
 import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.protocol.Revision;
 import io.mcpvisor.internal.text.Text;
@@ -35,17 +36,9 @@ public final class Handshake {
    */
   private static final Duration REMOTE_PROBE_TIMEOUT = Duration.ofSeconds(15);
 
-  /** The members of a handshake's result that mcpvisor reads, or that belong to one era. */
+  /** The members of a handshake's result that mcpvisor reads. */
   private static final List<String> KNOWN_MEMBERS =
-      List.of(
-          "protocolVersion",
-          "supportedVersions",
-          "capabilities",
-          "serverInfo",
-          "instructions",
-          "resultType",
-          "ttlMs",
-          "cacheScope");
+      List.of("protocolVersion", "supportedVersions", "capabilities", "serverInfo", "instructions");
 
   private final ServerContext context;
   private final @Nullable Revision pinned;
@@ -242,19 +235,10 @@ public final class Handshake {
             capabilities.isObject() ? capabilities : Json.EMPTY_OBJECT,
             serverInfo,
             result.get("instructions").text(),
-            otherMembers(result),
+            OtherMembers.of(result, KNOWN_MEMBERS),
             memory.spoke(
                 revision, revision.isStateless() == beganWithInitialize, discovered != null),
             clientCapabilities.exclusiveKey()));
-  }
-
-  private static Json otherMembers(Json result) {
-    Json meta = result.get("_meta").without(RequestMeta.SERVER_INFO);
-    Json other = result.with("_meta", meta.fields().isEmpty() ? null : meta);
-    for (String known : KNOWN_MEMBERS) {
-      other = other.without(known);
-    }
-    return other;
   }
 
   private static boolean includesLatest(Json revisions) {

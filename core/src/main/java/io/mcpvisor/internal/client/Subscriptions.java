@@ -6,6 +6,7 @@ import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.LogLevel;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.protocol.OtherMembers;
 import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.transport.RequestFailure;
@@ -210,7 +211,7 @@ public final class Subscriptions {
         "resources/subscribe",
         Json.object("uri", uri),
         reply -> {
-          listener.noteRefusal("resources/subscribe", reply);
+          noteReply("resources/subscribe", reply);
           answer.complete(Optional.of(reply).filter(Message::isError));
         },
         failure -> {
@@ -243,8 +244,18 @@ public final class Subscriptions {
       connection.request(
           "logging/setLevel",
           Json.object("level", level.get()),
-          reply -> listener.noteRefusal("logging/setLevel", reply),
+          reply -> noteReply("logging/setLevel", reply),
           failure -> {});
+    }
+  }
+
+  private void noteReply(String method, Message reply) {
+    listener.noteRefusal(method, reply);
+    if (!OtherMembers.of(reply.result(), List.of()).fields().isEmpty()) {
+      context.warnOnce(
+          "the members of its result for "
+              + method
+              + " were dropped, because mcpvisor answers that request itself");
     }
   }
 

@@ -106,15 +106,20 @@ final class CatalogHandler {
 
   private Json page(InboundRequest inbound, ListKind kind) {
     ServerView view = inbound.context().view();
+    if (kind == ListKind.TOOLS && view.ranker() == null) {
+      others.noteDroppedSchemas(view);
+    }
     long ttl =
         view.servers().stream()
             .filter(
                 server ->
                     server.catalog().offers(kind.capability()) || !server.catalog().knows(kind))
-            .mapToLong(server -> server.ttlMillis(kind))
+            .mapToLong(server -> server.details(kind).ttlMillis())
             .min()
             .orElse(0);
-    return Json.object(
+    return others
+        .membersOfList(view, kind)
+        .with(
             kind.field(),
             ListAdapter.adapt(inbound, rules.get(), kind, builtIn.entries(inbound, kind)))
         .with("ttlMs", inbound.context().revision().isStateless() ? ttl : null);
@@ -130,7 +135,7 @@ final class CatalogHandler {
         view instanceof SingleServerView ? Long.MAX_VALUE : MERGED_HANDSHAKE_MILLIS,
         () -> {
           HandshakeResult handshakeResult = view.handshakeResult();
-          others.noteDropped(view, handshakeResult.capabilities());
+          others.noteDropped(view, handshakeResult);
           // A view declares tasks in both forms, and each client gets its own.
           Json capabilities =
               inbound.context().revision().isStateless()

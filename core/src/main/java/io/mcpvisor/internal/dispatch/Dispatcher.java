@@ -241,7 +241,7 @@ public final class Dispatcher {
     if (!inbound.message().is("tools/call")) { // A call tells only the server that it goes to.
       boolean stateless = inbound.context().revision().isStateless();
       inbound.context().view().servers().forEach(server -> server.noteClient(stateless));
-      others.noteDroppedMeta(inbound.message());
+      others.noteDroppedParts(inbound.context().view(), inbound.message());
     }
     switch (inbound.message().method()) {
       case "tools/call" -> {

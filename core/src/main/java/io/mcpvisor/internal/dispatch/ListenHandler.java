@@ -42,6 +42,12 @@ final class ListenHandler {
     this.limits = limits;
   }
 
+  static boolean isKnownFilter(String key) {
+    return key.equals("resourceSubscriptions")
+        || key.equals("taskIds")
+        || ListKind.ALL.stream().anyMatch(kind -> kind.filterKey().equals(key));
+  }
+
   void listen(InboundRequest inbound) {
     Json wanted = inbound.message().params().get("notifications");
     if (!wanted.isObject()) {

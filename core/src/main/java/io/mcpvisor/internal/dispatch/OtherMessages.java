@@ -4,6 +4,7 @@ import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
+import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.RequestMeta;
 import io.mcpvisor.internal.routing.CapabilityMerger;
@@ -11,11 +12,11 @@ import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.text.OnceLog;
 import io.mcpvisor.internal.text.Text;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
- * Passes on the requests and notifications that mcpvisor does not know, if the client's view has
- * only one server. Otherwise nothing says which server is meant, and the log says what was dropped.
+ * Passes on the requests, notifications and members of results that mcpvisor does not know, if the
+ * client's view has only one server. Otherwise nothing says which server is meant, and the log says
+ * what was dropped.
  */
 final class OtherMessages {
   private static final String CURE = " For a server's own features, connect to /mcp/servers/NAME.";
@@ -67,8 +68,13 @@ final class OtherMessages {
   }
 
   void notify(RequestContext context, Message notification) {
-    if (notification.is("notifications/initialized")
-        || REQUEST_METHOD.matcher(notification.method()).matches()) {
+    if (notification.is("notifications/initialized")) {
+      return;
+    } else if (REQUEST_METHOD.matcher(notification.method()).matches()) {
+      log.warn(
+          "A client's request "
+              + Text.quoted(notification.method())
+              + " was dropped, because it has no id.");
       return;
     } else if (!context.principal().trusted()
         && !notification.method().startsWith("notifications/")) {
@@ -114,32 +120,89 @@ final class OtherMessages {
     }
   }
 
-  /** Logs the capabilities of a view's servers that the view does not declare. */
-  void noteDropped(ServerView view, Json declared) {
+  /** Logs what the handshakes of a view's servers have, and the view's own lacks. */
+  void noteDropped(ServerView view, HandshakeResult declared) {
     for (Upstream server : view.servers()) {
       HandshakeResult own = server.catalog().handshakeResult();
-      Stream<String> dropped =
-          own == null ? Stream.empty() : CapabilityMerger.missingIn(declared, own.capabilities());
-      dropped.forEach(
-          name ->
-              log.warn(
-                  "The capability "
-                      + Text.quoted(name)
-                      + " of "
-                      + Text.quoted(server.name())
-                      + " is not declared at a URL that has several servers."
-                      + CURE));
+      if (own == null) {
+        continue;
+      }
+      CapabilityMerger.missingIn(declared.capabilities(), own.capabilities())
+          .forEach(
+              name ->
+                  log.warn(
+                      "The capability "
+                          + Text.quoted(name)
+                          + " of "
+                          + Text.quoted(server.name())
+                          + " is not declared at a URL that has several servers."
+                          + CURE));
+      if (!own.otherMembers().equals(declared.otherMembers())) {
+        noteDroppedMembers(server, "handshake", own.otherMembers());
+      }
     }
   }
 
-  /** Logs a request's own {@code _meta} if no server will see it. */
-  void noteDroppedMeta(Message request) {
-    if (ANSWERED_HERE.matcher(request.method()).matches()
-        && RequestMeta.ofApplication(request).isObject()) {
+  /**
+   * Returns the other members of a list's result if the list is one server's. Otherwise it logs
+   * them.
+   */
+  Json membersOfList(ServerView view, ListKind kind) {
+    Upstream only = view.onlyServer();
+    if (only != null && (kind != ListKind.TOOLS || view.ranker() == null)) {
+      return only.details(kind).otherMembers();
+    }
+    view.servers()
+        .forEach(
+            server ->
+                noteDroppedMembers(server, kind.method(), server.details(kind).otherMembers()));
+    return Json.EMPTY_OBJECT;
+  }
+
+  void noteDroppedSchemas(ServerView view) {
+    for (String tool : view.toolsWithClashingSchema()) {
+      log.warn(
+          "The tool "
+              + Text.quoted(tool)
+              + " is listed without its outputSchema, because another tool's schema has the same $id."
+              + CURE);
+    }
+  }
+
+  /** Logs the parts of a request that no server will see. */
+  void noteDroppedParts(ServerView view, Message request) {
+    if (RequestMeta.ofApplication(request).isObject()
+        && (ANSWERED_HERE.matcher(request.method()).matches()
+            || (request.is("initialize")
+                && !view.servers().stream().allMatch(Upstream::isExclusive)))) {
       log.warn(
           "The _meta of a client's "
               + Text.quoted(request.method())
               + " was dropped, because mcpvisor answers that request itself.");
+    }
+    if (request.is("subscriptions/listen")) {
+      request.params().get("notifications").fields().keySet().stream()
+          .filter(key -> !ListenHandler.isKnownFilter(key))
+          .forEach(
+              key ->
+                  log.warn(
+                      "A client's subscription to "
+                          + Text.quoted(key)
+                          + " was not granted, because mcpvisor does not know it."));
+    }
+  }
+
+  private void noteDroppedMembers(Upstream server, String result, Json members) {
+    for (String name : members.fields().keySet()) {
+      log.warn(
+          "The member "
+              + Text.quoted(name)
+              + " in the "
+              + result
+              + " of "
+              + Text.quoted(server.name())
+              + " is dropped at a URL that merges servers."
+              + CURE);
     }
   }
 }

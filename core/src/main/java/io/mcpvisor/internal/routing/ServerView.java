@@ -63,6 +63,11 @@ public interface ServerView {
 
   List<Json> entries(ListKind kind);
 
+  /** Returns the tools that {@link #entries} has without their output schemas, whose ids clash. */
+  default List<String> toolsWithClashingSchema() {
+    return List.of();
+  }
+
   /** Returns the route for a tool's or a prompt's name, or null if there is none. */
   @Nullable Route route(ListKind kind, String name);
 

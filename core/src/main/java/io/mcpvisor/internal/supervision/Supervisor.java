@@ -8,6 +8,7 @@ import io.mcpvisor.internal.call.Status;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.catalog.CatalogCache;
+import io.mcpvisor.internal.catalog.ListDetails;
 import io.mcpvisor.internal.catalog.Pins;
 import io.mcpvisor.internal.client.ExclusiveClient;
 import io.mcpvisor.internal.client.HandshakeResult;
@@ -226,8 +227,8 @@ public final class Supervisor implements Upstream {
   }
 
   @Override
-  public long ttlMillis(ListKind kind) {
-    return catalogCache.ttlMillis(kind);
+  public ListDetails details(ListKind kind) {
+    return catalogCache.details(kind);
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.mcpvisor.internal.call;
 
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.catalog.ListDetails;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ListKind;
@@ -48,6 +49,7 @@ public final class FakeUpstream implements Upstream {
   public final Map<Object, String> logLevels = new HashMap<>();
   public Settings settings = Settings.DEFAULTS;
   public Catalog catalog;
+
   public Status status;
   public boolean busyStarting;
   public boolean changingEra;
@@ -122,8 +124,8 @@ public final class FakeUpstream implements Upstream {
   }
 
   @Override
-  public long ttlMillis(ListKind kind) {
-    return 0;
+  public ListDetails details(ListKind kind) {
+    return ListDetails.NONE;
   }
 
   @Override

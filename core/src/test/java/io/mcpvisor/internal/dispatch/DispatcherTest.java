@@ -106,6 +106,20 @@ class DispatcherTest extends DispatchTestBase {
   }
 
   @Test
+  void thePartsOfAMessageThatNoServerSeesAreLogged() {
+    request("initialize", "{'_meta':{'tenant':1}}");
+    receive(Message.of("tools/call", json(BUY)));
+    revision = Revision.V2026_07_28;
+    request("subscriptions/listen", "{'notifications':{'toolsListChanged':true,'beams':true}}");
+    assertThat(shop.calls).isEmpty();
+    assertThat(warnings)
+        .satisfiesExactly(
+            line -> assertThat(line).contains("_meta", "initialize"),
+            line -> assertThat(line).contains("tools/call", "no id"),
+            line -> assertThat(line).contains("beams"));
+  }
+
+  @Test
   void aSessionsLogLevelHoldsAtEveryServerUntilTheSessionEnds() {
     assertThat(request("logging/setLevel", "{'level':'loud'}").onlyReply().isError()).isTrue();
     request("logging/setLevel", "{'level':'info'}");

@@ -115,6 +115,12 @@ public final class MergedServerView implements ServerView {
   }
 
   @Override
+  public List<String> toolsWithClashingSchema() {
+    refresh();
+    return table(ListKind.TOOLS).clashing();
+  }
+
+  @Override
   public ResourceCandidates locate(String uri) {
     refresh();
     return resources.locate(uri);

@@ -15,9 +15,13 @@ import java.util.Map;
  * A merged list as clients see it, and the route for each name that a client may call.
  *
  * @param sources the list of each server that the table was built from
+ * @param clashing the names of the entries that have lost their output schemas
  */
 record RoutingTable(
-    List<Json> entries, Map<String, Route> routes, Map<Upstream, Map<String, Json>> sources) {
+    List<Json> entries,
+    Map<String, Route> routes,
+    Map<Upstream, Map<String, Json>> sources,
+    List<String> clashing) {
   /** Returns whether this kind of list has names, and not URIs. */
   static boolean serves(ListKind kind) {
     return kind == ListKind.TOOLS || kind == ListKind.PROMPTS;
@@ -35,6 +39,7 @@ record RoutingTable(
    */
   static RoutingTable of(ListKind kind, Map<Upstream, ToolNamer> servers, boolean oneMcpNames) {
     List<Json> entries = new ArrayList<>();
+    List<String> clashing = new ArrayList<>();
     Map<String, Route> routes = new HashMap<>();
     Map<String, Route> aliases = new HashMap<>();
     Map<String, Json> schemasById = new HashMap<>();
@@ -52,27 +57,33 @@ record RoutingTable(
                 oneMcpNames && !routes.containsKey(namer.in1mcp(name))
                     ? namer.in1mcp(name)
                     : standardName;
-            entries.add(withoutClashingSchema(entry, schemasById).with(kind.key(), exposed));
+            Json listed = entry.with(kind.key(), exposed);
+            if (!claimSchemaIds(entry, schemasById)) {
+              clashing.add(exposed);
+              listed = listed.without("outputSchema");
+            }
+            entries.add(listed);
             routes.put(exposed, route);
             aliases.putIfAbsent(oneMcpNames ? standardName : namer.in1mcp(name), route);
           });
     }
     aliases.forEach(routes::putIfAbsent);
-    return new RoutingTable(entries, routes, sources);
+    return new RoutingTable(entries, routes, sources, clashing);
   }
 
   /**
-   * The TypeScript SDK keeps output schemas by their {@code $id}. If two differ, it checks one
-   * tool's results against the other's schema, or fails the whole list.
+   * Notes the ids in an entry's output schema, unless another schema has one of them. The
+   * TypeScript SDK keeps output schemas by their {@code $id}. If two differ, it checks one tool's
+   * results against the other's schema, or fails the whole list.
    */
-  private static Json withoutClashingSchema(Json entry, Map<String, Json> schemasById) {
+  private static boolean claimSchemaIds(Json entry, Map<String, Json> schemasById) {
     Map<String, Json> own = JsonSchema.idsIn(entry.get("outputSchema"));
     if (own.entrySet().stream()
         .anyMatch(
             id -> !schemasById.getOrDefault(id.getKey(), id.getValue()).equals(id.getValue()))) {
-      return entry.without("outputSchema");
+      return false;
     }
     schemasById.putAll(own);
-    return entry;
+    return true;
   }
 }

@@ -74,6 +74,14 @@ final class SessionView implements ServerView {
   }
 
   @Override
+  public List<String> toolsWithClashingSchema() {
+    List<Upstream> servers = shared.servers();
+    return servers.stream().allMatch(server -> agrees(server, ListKind.TOOLS))
+        ? shared.toolsWithClashingSchema()
+        : shared.tableOf(ListKind.TOOLS, servers, own).clashing();
+  }
+
+  @Override
   public @Nullable Route route(ListKind kind, String name) {
     Route common = shared.route(kind, name);
     if (common != null) {
