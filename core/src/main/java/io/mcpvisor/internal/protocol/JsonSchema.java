@@ -44,7 +44,7 @@ public final class JsonSchema {
       Set.of("properties", "patternProperties", "dependentSchemas", "dependencies");
 
   /** Keywords whose values are data, in which {@code $id} means nothing. */
-  private static final Set<String> DATA = Set.of("default", "const", "enum", "examples");
+  public static final Set<String> DATA = Set.of("default", "const", "enum", "examples");
 
   private static final int MAX_REFERENCES_IN_A_ROW = 100;
 
@@ -72,6 +72,15 @@ public final class JsonSchema {
     collectNames(root, "");
   }
 
+  /** Returns whether a schema takes only objects, by its own type or by that which it refers to. */
+  public static boolean isOfObjects(Json schema) {
+    Json typed =
+        schema.has("type") || !schema.has("$ref")
+            ? schema
+            : new JsonSchema(schema).dereference(schema);
+    return typed.get("type").text().equals("object");
+  }
+
   /** Returns the subschemas that have an {@code $id}, by that id. */
   public static Map<String, Json> idsIn(Json schema) {
     if (!schema.toString().contains("$id")) {
@@ -80,6 +89,12 @@ public final class JsonSchema {
     Map<String, Json> ids = new JsonSchema(schema).named;
     ids.keySet().removeIf(name -> name.startsWith("#"));
     return ids;
+  }
+
+  /** Returns the schema that a subschema's references lead to, or else the subschema itself. */
+  public Json dereference(Json subschema) {
+    Place end = follow(new Place(subschema, root));
+    return end.schema.isObject() ? end.schema : subschema;
   }
 
   /** Returns the first problem of a subschema that is in use, or a reference that leads nowhere. */
@@ -134,13 +149,18 @@ public final class JsonSchema {
   }
 
   private boolean endsInSchema(Place target) {
+    Json end = follow(target).schema;
+    return end.isObject() || end.kind() == Json.Kind.BOOLEAN;
+  }
+
+  private Place follow(Place place) {
     for (int i = 0; i < MAX_REFERENCES_IN_A_ROW; i++) {
-      if (!target.schema.get("$ref").isString()) {
-        return target.schema.isObject() || target.schema.kind() == Json.Kind.BOOLEAN;
+      if (!place.schema.get("$ref").isString()) {
+        return place;
       }
-      target = resolve(target.schema.get("$ref").text(), target.resource);
+      place = resolve(place.schema.get("$ref").text(), place.resource);
     }
-    return false;
+    return new Place(Json.MISSING, root);
   }
 
   private Place resolve(String reference, Json resource) {

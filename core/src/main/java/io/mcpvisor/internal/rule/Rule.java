@@ -91,7 +91,7 @@ public record Rule(
     return match == Match.NO || !readsArguments()
         ? match
         : match.and(
-            ArgumentMatcher.match(
+            ArgumentMatcher.matchCall(
                 arguments, call.arguments(), call.definition().get("inputSchema")));
   }
 

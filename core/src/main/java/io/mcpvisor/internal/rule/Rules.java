@@ -23,7 +23,7 @@ public record Rules(List<List<Rule>> lists) {
    * Returns whether an object has a member that a server in Go, which ignores case, would take for
    * this one.
    */
-  static boolean hasOtherSpelling(Json object, String name) {
+  private static boolean hasOtherSpelling(Json object, String name) {
     return object.hasNameThat(other -> other.equalsIgnoreCase(name) && !other.equals(name));
   }
 

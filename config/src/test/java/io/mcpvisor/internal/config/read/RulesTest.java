@@ -27,7 +27,9 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class RulesTest {
   private static final String DEFINITION =
-      "{'annotations':{'readOnlyHint':true},'inputSchema':{'properties':{'path':{},'body':{'type':['string','null']},'force':{},'mode':{'default':'all'},'more':{'properties':{'n':{}}}}}}";
+      "{'annotations':{'readOnlyHint':true},'inputSchema':{'properties':{'path':{},'body':{'type':['string','null']},'force':{},'mode':{'default':'all'},'more':{'properties':{'n':{}}},"
+          + "'model':{'anyOf':[{'$ref':'#/$defs/M'},{'type':'null'}],'default':null},'preset':{'$ref':'#/$defs/M','default':{'dryRun':true}},'loop':{'$ref':'#/properties/loop'},'nest':{'default':[null],'items':{'$ref':'#/properties/nest'}}},"
+          + "'$defs':{'M':{'properties':{'dryRun':{'default':false},'next':{'$ref':'#/$defs/M'}}}}}}";
 
   @TempDir Path folder;
 
@@ -115,6 +117,16 @@ class RulesTest {
       {'mode':'all'}       | {}                                | perhaps
       {'more':{'n':10}}    | {'more':{'n':1e1}}                | yes
       {'more':{'n':10}}    | {}                                | no
+      {'model':{'dryRun':true}}          | {'model':{}}               | no
+      {'model':{'dryRun':true}}          | {'model':null}             | no
+      {'model':{'dryRun':true}}          | {'model':{'dryRun':true}}  | yes
+      {'model':{'dryRun':true}}          | {'model':{'dry_run':true}} | perhaps
+      {'model':{'dryRun':false}}         | {'model':{}}               | perhaps
+      {'model':{'next':{'dryRun':true}}} | {}                         | no
+      {'model':{'misspelt':true}}        | {}                         | perhaps
+      {'preset':{'dryRun':true}}         | {}                         | perhaps
+      {'nest':1}                         | {}                         | perhaps
+      {'loop':{'dryRun':true}}           | {}                         | perhaps
       """)
   void anArgumentInDoubtRestrictsAndNeverAllows(String wanted, String arguments, String match)
       throws Exception {
