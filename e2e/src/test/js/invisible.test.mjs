@@ -168,6 +168,30 @@ test("the other members of a list's result pass for one server, and a merged lis
   await until(() => /member "acme" in the tools\/list of "acme" is dropped/.test(site.stderr));
 });
 
+test('a server can be asked for subscriptions and completions that it does not declare', async (t) => {
+  const site = new Site(t);
+  await site.ready({ acme: listing(site, 'acme', { capabilities: { resources: { subscribe: false } } }) });
+  const client = await site.client({ route: '/mcp/servers/acme' });
+  const heard = [];
+  client.fallbackNotificationHandler = ({ params }) => heard.push(params?.uri);
+  await client.subscribeResource({ uri: 'acme://one' });
+  await until(() => heard.includes('acme://one'));
+  const { completion } = await client.complete({ ref: { type: 'ref/resource', uri: 'acme://one' }, argument: { name: 'a', value: '' } });
+  assert.deepEqual(completion.values, ['one']);
+});
+
+test("wrap announces no change for a server's first list", async (t) => {
+  const site = new Site(t);
+  const { command, args, env } = listing(site, 'acme', { tools: [{ name: 'tell' }], listDelay: 500 });
+  Object.assign(site.env, env);
+  const client = await site.stdioClient(['wrap', '--', command, ...args]);
+  const heard = [];
+  client.fallbackNotificationHandler = ({ method }) => heard.push(method);
+  assert.equal((await client.listTools()).tools.length, 1);
+  await told(client, 'tell');
+  assert.deepEqual(heard, []);
+});
+
 test('no output schema fails the list for either official client, and a sound one stays', async (t) => {
   const property = (schema, rest) => ({ type: 'object', properties: { a: schema }, ...rest });
   const unsound = [
@@ -179,8 +203,10 @@ test('no output schema fails the list for either official client, and a sound on
     { enum: [] },
     { id: 'draft-4' },
     { type: 'number', minimum: 0, exclusiveMinimum: true },
-    ...['^a\\-b$', '(?P<year>\\d+)', '(?i)yes', '[\\w-.]+', 'a{', '^.*\\Z', 'a++', '(', '\\p{Han}'].map((pattern) => ({ type: 'string', pattern })),
+    { not: { pattern: '(?i)yes' } },
   ].map((schema) => property(schema));
+  const foreign = ['^a\\-b$', '(?P<year>\\d+)', '(?i)yes', '[\\w-.]+', 'a{', '^.*\\Z', 'a++', '(', '\\p{Han}'].map((pattern) => property({ type: 'string', pattern }));
+  const recursive = { $defs: { Node: property({ $ref: '#/$defs/Node' }) }, $ref: '#/$defs/Node' };
   unsound.push(property({ $ref: '#/$defs/loop' }, { $defs: { loop: { $ref: '#/$defs/loop' } } }));
   const sound = [
     property({ $ref: '#/$defs/a~1b%20c' }, { $defs: { 'a/b c': { type: 'string' }, unused: { $ref: '#/none' } } }),
@@ -195,14 +221,15 @@ test('no output schema fails the list for either official client, and a sound on
   await site.ready({
     unsound: listing(site, 'unsound', { tools: tools(unsound) }),
     sound: listing(site, 'sound', { tools: tools(sound) }),
+    python: listing(site, 'python', { tools: tools([...foreign, recursive]) }),
     first: listing(site, 'first', identified('string')),
     clash: listing(site, 'clash', identified('number')),
   });
   const { AjvJsonSchemaValidator } = await import('@modelcontextprotocol/sdk/validation/ajv');
-  unsound.forEach((schema) => assert.throws(() => new AjvJsonSchemaValidator().getValidator(schema), JSON.stringify(schema)));
-  for (const client of [await site.client(), await site.newClient()]) {
+  [...unsound, ...foreign].forEach((schema) => assert.throws(() => new AjvJsonSchemaValidator().getValidator(schema), JSON.stringify(schema)));
+  for (const [client, typed] of [[await site.client(), { type: 'object' }], [await site.newClient(), {}]]) {
     const kept = (await client.listTools()).tools.map(({ outputSchema }) => outputSchema);
-    assert.deepEqual(kept, [...unsound.map(() => undefined), ...sound, identified('string').tools[0].outputSchema, undefined]);
+    assert.deepEqual(kept, [...unsound.map(() => undefined), ...sound, ...foreign.map(() => property({ type: 'string' })), { ...recursive, ...typed }, identified('string').tools[0].outputSchema, undefined]);
   }
   await until(() => /"clash__t0" is listed without its outputSchema/.test(site.stderr));
 });

@@ -9,6 +9,7 @@ import io.mcpvisor.internal.concurrent.ResettableTimer;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.HeaderParams;
+import io.mcpvisor.internal.protocol.JsonSchema;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.OtherMembers;
@@ -254,6 +255,14 @@ final class ListFetcher {
         } else if (entries.size() >= context.settings().get(Setting.MAX_TOOLS)) {
           return Setting.MAX_TOOLS;
         } else {
+          if (entry.has("outputSchema")
+              && !initialized.handshakeResult().revision().isStateless()
+              && !JsonSchema.isOfObjects(entry.get("outputSchema"))) {
+            warnOnce(
+                "listed "
+                    + describe(key)
+                    + " without its outputSchema before 2026-07-28, because that must have the type object");
+          }
           entries.putIfAbsent(
               key,
               StrictClients.fit(

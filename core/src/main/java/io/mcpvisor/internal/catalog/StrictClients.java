@@ -2,9 +2,11 @@ package io.mcpvisor.internal.catalog;
 
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
+import io.mcpvisor.internal.protocol.JsonSchema;
 import io.mcpvisor.internal.protocol.ListKind;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -24,6 +26,9 @@ final class StrictClients {
   /** Any escape, with a pair of surrogates as one. The group is a surrogate that stands alone. */
   private static final Pattern ESCAPE =
       Pattern.compile("(?i)\\\\(?:ud[89ab]..\\\\ud[c-f]..|(ud[89a-f]..)|.)");
+
+  /** Under one of these keywords, a schema that takes more values can make the whole take fewer. */
+  private static final Pattern NEGATING = Pattern.compile("\"(not|oneOf|if|maxContains)\"");
 
   private StrictClients() {}
 
@@ -62,8 +67,28 @@ final class StrictClients {
     if (problem == null) {
       return schema;
     }
-    dropped.accept("its outputSchema, because it " + problem);
-    return Json.MISSING;
+    Json looser =
+        NEGATING.matcher(schema.toString()).find() ? schema : withoutForeignPatterns(schema);
+    boolean suffices = OutputSchemaCheck.problem(looser) == null;
+    dropped.accept((suffices ? "a part of its" : "its") + " outputSchema, because it " + problem);
+    return suffices ? looser : Json.MISSING;
+  }
+
+  /**
+   * Python's patterns are often not JavaScript's, and a client may need the rest to give a result
+   * its types.
+   */
+  private static Json withoutForeignPatterns(Json value) {
+    Json edited = value.map(StrictClients::withoutForeignPatterns);
+    for (Map.Entry<String, Json> member : value.fields().entrySet()) {
+      String key = member.getKey();
+      if (key.equals("pattern") && !JavaScriptPattern.isValid(member.getValue().text())) {
+        edited = edited.without(key);
+      } else if (!JsonSchema.DATA.contains(key)) {
+        edited = edited.update(key, StrictClients::withoutForeignPatterns);
+      }
+    }
+    return edited;
   }
 
   private static Json annotations(Json annotations, Consumer<String> dropped) {

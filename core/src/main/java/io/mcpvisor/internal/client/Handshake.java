@@ -36,6 +36,9 @@ public final class Handshake {
    */
   private static final Duration REMOTE_PROBE_TIMEOUT = Duration.ofSeconds(15);
 
+  /** Stderr is read apart from stdout, and may be this far behind. */
+  private static final long STDERR_DELAY_MILLIS = 500;
+
   /** The members of a handshake's result that mcpvisor reads. */
   private static final List<String> KNOWN_MEMBERS =
       List.of("protocolVersion", "supportedVersions", "capabilities", "serverInfo", "instructions");
@@ -190,6 +193,13 @@ public final class Handshake {
     } else if (!stopped) {
       stop();
       connection.send(Message.of("notifications/initialized", Json.MISSING));
+      if (probe != null) {
+        // The Python SDK prints 200 lines on the probe, which would read like the cause of a later
+        // crash.
+        context
+            .clock()
+            .schedule(STDERR_DELAY_MILLIS, () -> connection.forgetOutputAbout("server/discover"));
+      }
       if (pinned != null && revision != pinned) {
         context.warnOnce(
             "it speaks "

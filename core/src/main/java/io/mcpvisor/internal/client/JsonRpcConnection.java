@@ -193,6 +193,10 @@ public final class JsonRpcConnection {
     return transport.explain(summary);
   }
 
+  void forgetOutputAbout(String text) {
+    transport.forgetOutputAbout(text);
+  }
+
   /** Fails each open request, as undelivered or as interrupted. */
   public void losePending(FailureCause cause) {
     for (SentRequest request : List.copyOf(pending.values())) {

@@ -88,6 +88,9 @@ final class CatalogHandler {
             : view.servers(),
         kind,
         () -> {
+          if (!view.servers().stream().allMatch(server -> server.catalog().knows(kind))) {
+            inbound.context().session().noteIncompleteList(kind);
+          }
           if (view instanceof SingleServerView single
               && !single.server().catalog().knows(kind)
               && !single.server().status().isExpected()) {

@@ -3,10 +3,12 @@ package io.mcpvisor.internal.dispatch;
 import io.mcpvisor.internal.client.CallerKey;
 import io.mcpvisor.internal.client.ClientOffer;
 import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.text.Text;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
@@ -33,6 +35,7 @@ public final class ClientSession {
   private static final int MAX_OFFER_SIZE = 8 << 10;
 
   private final SessionClaims claims;
+  private final Set<ListKind> incompleteLists = EnumSet.noneOf(ListKind.class);
   private final CallerKey callerKey;
   private final IdentityHashMap<OpenRequest, Json> requests = new IdentityHashMap<>(2);
   private final Map<String, CompletableFuture<Message>> questions = new HashMap<>(0);
@@ -119,6 +122,17 @@ public final class ClientSession {
   }
 
   /** Returns null until the client sets a log level. */
+  /**
+   * Returns whether the client has been answered for this list before a server had given its own.
+   */
+  public boolean hasIncompleteList(ListKind kind) {
+    return incompleteLists.contains(kind);
+  }
+
+  void noteIncompleteList(ListKind kind) {
+    incompleteLists.add(kind);
+  }
+
   public @Nullable String logLevel() {
     return logLevel;
   }

@@ -31,7 +31,10 @@ public final class FailureReplies {
         : error(request, failed, hint);
   }
 
-  /** Returns the reply to a tool call that a rule, a pin or a person has denied. */
+  /**
+   * Returns the reply to a tool call that a rule, a pin or a person has denied, or that {@code
+   * call_tool} has found to be wrong.
+   */
   static Message denial(Message request, String server, Outcome.Denied denied) {
     return Message.result(
         request.id(),
@@ -41,9 +44,9 @@ public final class FailureReplies {
                 "_meta",
                 Json.object(
                     FAILURE,
-                    Json.object("server", server)
+                    Json.object("server", server.isEmpty() && !denied.byPolicy() ? null : server)
                         .with("outcome", "not-sent")
-                        .with("reason", "denied"))));
+                        .with("reason", denied.byPolicy() ? "denied" : "invalid"))));
   }
 
   static Message error(Message request, Outcome.Failed failed, String hint) {

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.dispatch;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Content;
 import io.mcpvisor.internal.protocol.ErrorCode;
+import io.mcpvisor.internal.protocol.JsonSchema;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.RequestMeta;
@@ -97,15 +98,18 @@ final class ReplyTranslator {
   }
 
   /**
-   * Adapts a tool's schemas. Before 2026-07-28, an output must be an object, and a property's
-   * schema cannot be a boolean.
+   * Adapts a tool's schemas. Before 2026-07-28, an output schema must have the type object, and a
+   * property's schema cannot be a boolean.
    */
   private static Json oldTool(Json tool) {
     return tool.update("inputSchema", ReplyTranslator::oldSchema)
         .update(
             "outputSchema",
             schema ->
-                schema.get("type").text().equals("object") ? oldSchema(schema) : Json.MISSING);
+                JsonSchema.isOfObjects(schema)
+                    ? oldSchema(
+                        schema.update("type", type -> type.isMissing() ? Json.of("object") : type))
+                    : Json.MISSING);
   }
 
   private static Json oldSchema(Json schema) {

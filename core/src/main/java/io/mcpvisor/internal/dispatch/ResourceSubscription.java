@@ -1,6 +1,6 @@
 package io.mcpvisor.internal.dispatch;
 
-import io.mcpvisor.internal.catalog.Catalog;
+import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
@@ -13,6 +13,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** One client's subscription to one resource, at each server that may have it. */
 final class ResourceSubscription {
@@ -26,8 +27,7 @@ final class ResourceSubscription {
   ResourceSubscription(
       ServerView view, List<Route> routes, Executor loop, Consumer<Message> onUpdate) {
     for (Route route : routes) {
-      Catalog catalog = route.server().catalog();
-      if (catalog.handshakeResult() == null || catalog.offers("resources", "subscribe")) {
+      if (maySubscribe(route.server().catalog().handshakeResult())) {
         UnaryOperator<String> exposed = uri -> view.expose(route.server(), uri);
         subscribers.put(
             route,
@@ -59,6 +59,16 @@ final class ResourceSubscription {
     stopped = true;
     subscribers.forEach(
         (route, subscriber) -> route.server().unsubscribe(route.name(), subscriber));
+  }
+
+  /**
+   * Release 1 of the Python SDK declares no subscriptions even if it has them, so an old server is
+   * asked.
+   */
+  private static boolean maySubscribe(@Nullable HandshakeResult handshake) {
+    return handshake == null
+        || handshake.offers("resources", "subscribe")
+        || (handshake.offers("resources") && !handshake.revision().isStateless());
   }
 
   private void enqueue(Executor loop, Runnable delivery) {

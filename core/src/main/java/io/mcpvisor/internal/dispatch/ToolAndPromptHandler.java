@@ -17,6 +17,7 @@ import io.mcpvisor.internal.routing.CatalogWaiter;
 import io.mcpvisor.internal.routing.NameLimit;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
+import io.mcpvisor.internal.routing.SingleServerView;
 import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.text.DidYouMean;
@@ -123,12 +124,15 @@ final class ToolAndPromptHandler {
 
   /**
    * Returns no values if the server offers no completions. That is not an error, because the
-   * capability that the client saw may be another server's.
+   * capability that the client saw may be another server's. At its own URL a server is asked
+   * anyway, since some have completions that they do not declare.
    */
   private static void complete(InboundRequest inbound, Route route, String key) {
     Json nothing = Json.object("completion", Json.object("values", List.of()));
     Catalog catalog = route.server().catalog();
-    if (catalog.handshakeResult() != null && !catalog.offers("completions")) {
+    if (catalog.handshakeResult() != null
+        && !catalog.offers("completions")
+        && !(inbound.context().view() instanceof SingleServerView)) {
       inbound.succeed(nothing);
       return;
     }

@@ -44,6 +44,11 @@ final class DeferredTransport implements Transport {
   }
 
   @Override
+  public void forgetOutputAbout(String text) {
+    chosen().forgetOutputAbout(text);
+  }
+
+  @Override
   public long millisSinceOutput() {
     return chosen().millisSinceOutput();
   }

@@ -122,6 +122,12 @@ public interface Transport {
   FailureCause explain(String summary);
 
   /**
+   * Leaves all that the server has printed so far out of later causes, if its end mentions this
+   * text.
+   */
+  default void forgetOutputAbout(String text) {}
+
+  /**
    * Returns the time since the server last printed a byte, or the largest value if it never has.
    */
   default long millisSinceOutput() {

@@ -69,6 +69,8 @@ final class FakeServer implements Transport.Launcher {
   }
 
   final class Instance implements Transport {
+    String forgottenOutput;
+
     final Transport.Listener events;
     final long launchedAt = clock.millis();
     final List<Message> received = new ArrayList<>();
@@ -102,6 +104,11 @@ final class FakeServer implements Transport.Launcher {
       stoppedGently = gently;
       frozen = true;
       clock.schedule(1, () -> end(FailureCause.of("it was stopped")));
+    }
+
+    @Override
+    public void forgetOutputAbout(String text) {
+      forgottenOutput = text;
     }
 
     @Override

@@ -52,6 +52,16 @@ class HandshakeTest extends SupervisorTestBase {
   }
 
   @Test
+  void whatItPrintsAboutTheProbeIsLeftOutOfLaterCauses() {
+    start();
+    clock.advance(SECOND);
+    assertThat(server.current().forgottenOutput).isEqualTo(DISCOVER);
+    restart();
+    clock.advance(SECOND);
+    assertThat(server.current().forgottenOutput).isNull();
+  }
+
+  @Test
   void oneThatIgnoresTheProbeCostsTwoSeconds() {
     server.methods.put(DISCOVER, request -> null);
     start();

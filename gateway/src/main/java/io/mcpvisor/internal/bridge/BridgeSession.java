@@ -133,7 +133,9 @@ final class BridgeSession {
       dispatcher.announce(any -> true, kind);
       // A list's first fetch is not a change, unless the client may already hold that list.
       if (stdioClient != null
-          && (lastCatalog.knows(kind) || stdioClient.hasListed(kind) || resumed)) {
+          && (lastCatalog.knows(kind)
+              || stdioClient.session().hasIncompleteList(kind)
+              || resumed)) {
         stdioClient.session().announce(kind.changeNotification());
       }
     }
@@ -229,7 +231,7 @@ final class BridgeSession {
     }
     RequestContext context = RequestContext.of(from.session(), view, folder, false);
     if (message.isRequest()) {
-      from.recordRequest(message);
+
       dispatcher.request(context, message, responder);
     } else if (message.is("notifications/roots/list_changed") && !bridged.isShared()) {
       server.sendNotification(message);

@@ -11,13 +11,10 @@ import io.mcpvisor.internal.dispatch.ClientSession;
 import io.mcpvisor.internal.dispatch.NotificationStream;
 import io.mcpvisor.internal.dispatch.SessionClaims;
 import io.mcpvisor.internal.dispatch.SessionClient;
-import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.protocol.Revision;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +25,6 @@ final class StdioClient extends SessionClient implements NotificationStream {
 
   private final ClientOutput output;
   private final Executor loop;
-  private final Set<ListKind> listed = EnumSet.noneOf(ListKind.class);
 
   /** The result of the server's first handshake. The future completes on the loop. */
   final CompletableFuture<HandshakeResult> handshakeResult = new CompletableFuture<>();
@@ -57,17 +53,6 @@ final class StdioClient extends SessionClient implements NotificationStream {
 
   boolean hasHandshakeResult() {
     return handshakeCompleted;
-  }
-
-  void recordRequest(Message request) {
-    ListKind kind = ListKind.askedBy(request.method());
-    if (kind != null) {
-      listed.add(kind);
-    }
-  }
-
-  boolean hasListed(ListKind kind) {
-    return listed.contains(kind);
   }
 
   /** Notes that the client has finished its handshake, and sends the messages held until now. */

@@ -55,6 +55,13 @@ final class StderrTail {
     return secrets.clean(text, LONGEST_LINE);
   }
 
+  synchronized void clearIfItMentions(String text) {
+    if (tail().contains(text)) {
+      lines.clear();
+      chars = 0;
+    }
+  }
+
   synchronized String tail() {
     return String.join("\n", lines);
   }

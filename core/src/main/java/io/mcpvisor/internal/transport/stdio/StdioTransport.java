@@ -122,6 +122,11 @@ final class StdioTransport implements Transport {
   }
 
   @Override
+  public void forgetOutputAbout(String text) {
+    stderrTail.clearIfItMentions(text);
+  }
+
+  @Override
   public long millisSinceOutput() {
     return outputs().mapToLong(LineReader::millisSinceInput).min().orElse(Long.MAX_VALUE);
   }
