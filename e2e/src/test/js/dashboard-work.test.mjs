@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { launch, ownersLink, visit } from './browser.mjs';
-import { Site, needs, own, texts, until } from './harness.mjs';
+import { Site, needs, own, rpc, texts, until } from './harness.mjs';
 import { guarded } from './servers/guarded.mjs';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
@@ -78,6 +78,71 @@ test('a person approves a call, accepts a change, tries and switches a tool, and
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
   assert.match((await site.cli('events')).stdout, /\(dashboard\) has approved[^]*denied[^]*accepted[^]*"env" off[^]*"env" on[^]*server off[^]*login/);
   assert.equal(await page.locator('main img').count(), 0);
+  page.assertClean();
+});
+
+test("a tool's form sends what its fields show, in a session that no client shares", async (t) => {
+  const chromium = needs(t, 'chromium');
+  if (!chromium) return;
+  const site = new Site(t);
+  const orNull = (schema) => ({ anyOf: [schema, { type: 'null' }] });
+  const inputSchema = {
+    type: 'object',
+    $defs: { Colour: { enum: ['red', 'blue'] }, Edit: { properties: { old: { type: 'string' }, next: { $ref: '#/$defs/Edit' } }, required: ['old'] } },
+    properties: {
+      body: { type: 'string' },
+      branch: { type: 'string', default: 'main' },
+      note: { type: ['string', 'null'] },
+      dryRun: { type: 'boolean', default: false },
+      zip: orNull({ type: 'string' }),
+      count: orNull({ type: 'integer' }),
+      colour: { $ref: '#/$defs/Colour' },
+      edits: { type: 'array', items: { $ref: '#/$defs/Edit' } },
+    },
+    required: ['body', 'branch', 'note'],
+  };
+  const a = own('stage', { env: { EXTRA_TOOLS: JSON.stringify([{ name: 'form', inputSchema }]) } });
+  await site.ready({ a, b: own('stage') }, { mcpvisor: { auditArguments: true, rules: [{ tool: 'form', action: 'ask' }] } });
+  const page = await visit(site, await launch(site, chromium), await ownersLink(site));
+  const card = await unfold(page, 'a');
+  const call = () => card.getByRole('button', { name: 'Call', exact: true }).click();
+  const held = async () => (await site.control('approvals')).approvals;
+  await card.getByText(/^Tools/).click();
+  await card.getByRole('button', { name: 'Try form' }).click();
+  await card.getByText('[{"old": string, "next"?: {"old": string').waitFor();
+  await call();
+  assert.equal(await card.locator('textarea:invalid').count(), 1);
+  await card.getByLabel('body *').fill('a\u202eb');
+  await card.getByLabel('zip').fill('10115');
+  await card.getByLabel('colour').selectOption('red');
+  await card.getByLabel('count').fill('1.5');
+  await call();
+  await card.getByText('count must be a whole number.').waitFor();
+  await card.getByLabel('count').fill('12345678901234567890');
+  await call();
+  const { id, argumentsText } = await until(async () => (await held())[0]);
+  assert.equal(argumentsText, String.raw`{"body":"a\u202eb","branch":"main","note":null,"zip":"10115","count":12345678901234567890,"colour":"red"}`);
+
+  await page.getByRole('link', { name: 'Calls' }).click();
+  await page.locator('#calls summary').click();
+  await site.cli('approve', id, '--session');
+  await page.locator('#calls [open] dd').getByText(/a\\u202eb[^]*12345678901234567890/).waitFor();
+  const other = site.post(rpc('tools/call', { name: 'form' }), {}, '/mcp/servers/a?session=dashboard');
+  const second = await until(async () => (await held())[0]);
+  assert.equal(second.client, '(anonymous)');
+  await site.cli('deny', second.id);
+  await (await other).text();
+
+  // Nothing points at the list or touches it, so only its being open keeps the card in its place.
+  await page.reload();
+  await page.getByRole('link', { name: 'Servers' }).click();
+  await unfold(page, 'a');
+  await site.cli('mcp', 'disable', 'a', '--config', site.config);
+  await card.getByRole('button', { name: 'Switch on' }).waitFor();
+  const order = async () => String(await page.locator('.name').allTextContents());
+  assert.equal(await order(), 'a,b');
+  await card.locator('details').first().evaluate((details) => (details.open = false));
+  await until(async () => (await order()) === 'b,a');
   page.assertClean();
 });
 

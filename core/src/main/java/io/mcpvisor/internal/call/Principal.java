@@ -14,7 +14,10 @@ public record Principal(String id, String name, boolean trusted) {
 
   public static final Principal OWNER = new Principal("", "(owner)", true);
 
-  public static final Principal DASHBOARD = new Principal("", "(dashboard)", true);
+  /**
+   * It has an id of its own, so that no client shares the session in which a person tries tools.
+   */
+  public static final Principal DASHBOARD = new Principal("(dashboard)", "(dashboard)", true);
 
   /** Returns the name of the client's token, or "" if it has none. */
   public String token() {

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Describes a server's tools for the dashboard. Only the owner sees those that clients do not. */
 final class ToolsJson {
   private static final int MAX_DESCRIPTION = 300;
+  private static final int MAX_DESCRIPTION_OF_ONE = 20_000;
 
   private ToolsJson() {}
 
@@ -46,7 +47,9 @@ final class ToolsJson {
                     Json.object("name", name)
                         .with(
                             "description",
-                            Text.shorten(described.get("description").text(), MAX_DESCRIPTION))
+                            Text.shorten(
+                                described.get("description").text(),
+                                only == null ? MAX_DESCRIPTION : MAX_DESCRIPTION_OF_ONE))
                         .with("state", grant.seesAll() ? state : null)
                         .with("inputSchema", only == null ? null : tool.get("inputSchema")));
               }

@@ -1,4 +1,5 @@
 // The gateway's API. Requests carry this browser's token, if it has one.
+import { parse } from './json.js';
 
 /** @typedef {{summary: string, stderr?: string}} Cause */
 /** @typedef {{at: string, endedAt: string | null}} Period */
@@ -54,7 +55,7 @@ async function request(path, options = { signal: AbortSignal.timeout(TIMEOUT_MS)
   let response, body;
   try {
     response = await fetch(path, { ...options, headers });
-    body = await response.json();
+    body = parse(await response.text());
   } catch {
     throw new Error('The gateway does not answer.', { cause: 0 });
   }

@@ -2,6 +2,7 @@
 // so that a second click never meets another call's button.
 import { onPress } from './actions.js';
 import * as api from './api.js';
+import { indented } from './json.js';
 import { clientOf, duration, fromTemplate, part, write } from './text.js';
 
 const MAX_ROWS = 500;
@@ -22,7 +23,7 @@ function newRow(call, mayDecide) {
   const row = fromTemplate('#held');
   write(part(row, 'h2'), `${call.server} / ${call.tool}`);
   write(part(row, '.who'), `${clientOf(call)}${call.folder ? ` in ${call.folder}` : ''} · ${call.id}`);
-  write(part(row, 'pre'), call.argumentsText);
+  write(part(row, 'pre'), indented(call.argumentsText));
   write(part(row, '.rule'), `Held by ${call.rules.map((rule) => JSON.stringify(rule)).join(' and ')}`);
   /** @type {[string, () => Promise<unknown>, string][]} */
   const answers = [
@@ -38,6 +39,7 @@ function newRow(call, mayDecide) {
       settle(row, words);
     });
   }
+  part(row, '.scope').hidden = part(row, '.session').hidden;
   return row;
 }
 

@@ -1,6 +1,7 @@
 // The calls that run now and those that ended last. The gateway does the filtering, so the page holds few of them.
 import { watchUse } from './actions.js';
 import * as api from './api.js';
+import { visible } from './json.js';
 import { clientOf, count, draw, duration, element, fromTemplate, moment, part, size, write } from './text.js';
 
 const SHOWN = 200;
@@ -23,8 +24,8 @@ function unread(filters) {
   return { filters, ended: /** @type {api.Call[]} */ ([]), version: -1, until: 0, more: false, dropped: 0, isDrawn: false };
 }
 
-/** @param {api.Call} call */
-const keyOf = (call) => `${call.id ?? `${call.at} ${call.tool}`} ${call.outcome}`;
+/** A line of the first release has no id. @param {api.Call} call */
+const keyOf = (call) => call.id ?? `${call.at} ${call.tool} ${call.outcome}`;
 
 /** @param {api.Call} call @returns {[string, string][]} */
 function factsOf(call) {
@@ -38,25 +39,25 @@ function factsOf(call) {
     Sizes: call.resultSize !== undefined && `${size(call.argumentsSize ?? 0)} of arguments, ${size(call.resultSize)} of result`,
     Arguments: json(call.arguments),
     Result: json(call.result),
-  }).flatMap(([name, text]) => (text ? [[name, text]] : []));
+  }).flatMap(([name, text]) => (text ? [[name, visible(text)]] : []));
 }
 
-/** @param {api.Call} call */
-function newRow(call) {
-  const row = fromTemplate('#call');
+/** A row keeps its place when its call ends. @param {HTMLElement} row @param {api.Call} call */
+function fill(row, call) {
+  if (row.dataset.outcome === call.outcome) return row;
   row.dataset.outcome = call.outcome;
   write(part(row, '.time'), moment(call.at));
   write(part(row, '.what'), call.server ? `${call.server} / ${call.tool}` : call.tool);
   write(part(row, '.client'), clientOf(call));
   write(part(row, '.result'), call.outcome);
   write(part(row, '.took'), call.ms === undefined ? '' : duration(call.ms));
-  part(row, 'dl').append(...factsOf(call).flatMap(([name, text]) => [element('dt', name), element('dd', text)]));
+  part(row, 'dl').replaceChildren(...factsOf(call).flatMap(([name, text]) => [element('dt', name), element('dd', text)]));
   return row;
 }
 
 /** @param {api.Call[]} calls */
 function drawRows(calls) {
-  rows = new Map(calls.map((call) => [keyOf(call), rows.get(keyOf(call)) ?? newRow(call)]));
+  rows = new Map(calls.map((call) => [keyOf(call), fill(rows.get(keyOf(call)) ?? fromTemplate('#call'), call)]));
   const kept = new Set(rows.values());
   [...list.children].forEach((row) => kept.has(/** @type {HTMLElement} */ (row)) || row.remove());
   [...kept].forEach((row, index) => list.children[index] === row || list.insertBefore(row, list.children[index] ?? null));
@@ -84,6 +85,10 @@ export async function drawCalls(servers, now) {
   const calls = [...news.open.filter(({ id }) => !endedIds.has(id)).reverse(), ...mine.ended];
   const isPaused = mine.isDrawn && (isInUse() || list.querySelector('[open]') !== null);
   if (!isPaused) drawRows(calls);
+  for (const call of calls) {
+    const row = rows.get(keyOf(call));
+    if (row) fill(row, call);
+  }
   mine.isDrawn = true;
   const unseen = calls.filter((call) => !rows.has(keyOf(call))).length;
   const extent = calls.length === 0 ? 'No call matches.' : mine.more ? `The last ${SHOWN} calls that match.` : `${count(calls.length, 'call')}.`;

@@ -13,6 +13,7 @@ import { ToolList } from './tools.js';
 export class Card {
   root = fromTemplate('#card');
   name;
+  rank = 0;
   #server;
   #chart;
   #tools;
@@ -35,6 +36,10 @@ export class Card {
     this.root.addEventListener('toggle', refresh, { capture: true });
   }
 
+  get isOpen() {
+    return this.#part('details').hasAttribute('open');
+  }
+
   unfold() {
     this.#part('details').toggleAttribute('open', true);
   }
@@ -50,7 +55,7 @@ export class Card {
     write(this.#part('.figures'), [restarts > 0 && count(restarts, 'restart'), toolsKnown && count(tools, 'tool')].filter(Boolean).join(' · '));
     show(this.#part('.why'), (kind === 'fault' || kind === 'unstable') && failure ? sentence(failure.summary) : detail?.mistake);
     drawStrip(this.#part('.strip'), server, now);
-    if (!this.#part('details').hasAttribute('open')) return;
+    if (!this.isOpen) return;
 
     const mayChange = mayDecide && server.id === undefined; // An attached server belongs to its client's config.
     this.#isDisabled = state === 'disabled';

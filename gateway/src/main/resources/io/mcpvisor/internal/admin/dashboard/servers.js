@@ -4,7 +4,7 @@ import { Card } from './card.js';
 import { healthOf } from './health.js';
 import { part } from './text.js';
 
-const RANKS = { fault: 0, unstable: 0, starting: 1, fine: 1, idle: 1, disabled: 2 };
+const RANKS = { fault: 0, unstable: 1, starting: 2, fine: 2, idle: 2, disabled: 3 };
 const SEARCH_FROM = 12;
 
 const list = part(document, '#servers');
@@ -17,9 +17,16 @@ const cards = new Map();
 /** Includes the id, because several clients may attach servers with the same name. @param {import('./api.js').ServerKey} server */
 const keyOf = ({ name, id = 0 }) => `${id} ${name}`;
 
+/** An open card keeps its rank, so that a server that is switched off stays in sight. @param {import('./api.js').Server} server @param {number} now */
+function rankOf(server, now) {
+  const card = cards.get(keyOf(server));
+  return card?.isOpen ? card.rank : RANKS[healthOf(server, now).kind];
+}
+
 function filter() {
   const wanted = search.hidden ? '' : search.value.toLowerCase();
   cards.forEach((card) => (card.root.hidden = !card.name.toLowerCase().includes(wanted)));
+  part(document, '#no-server').hidden = !wanted || [...cards.values()].some((card) => !card.root.hidden);
 }
 
 /** @param {Card[]} ordered */
@@ -40,11 +47,12 @@ export function drawServers({ servers, now: time, mayDecide }, details, refresh)
     cards.delete(key);
   }
   const byKey = new Map(details.map((detail) => [keyOf(detail), detail]));
-  const rank = (/** @type {import('./api.js').Server} */ server) => RANKS[healthOf(server, now).kind];
-  const ordered = servers.toSorted((a, b) => rank(a) - rank(b)).map((server, index) => {
+  const ranked = servers.map((server) => ({ server, rank: rankOf(server, now) })).sort((a, b) => a.rank - b.rank);
+  const ordered = ranked.map(({ server, rank }, index) => {
     const detail = byKey.get(keyOf(server));
     const card = cards.get(keyOf(server)) ?? new Card(server, refresh);
-    if (isFirst && index === 0 && rank(server) === 0 && detail) card.unfold();
+    if (isFirst && index === 0 && rank < RANKS.fine && detail) card.unfold();
+    card.rank = rank;
     if (!card.root.isConnected) list.append(card.root);
     cards.set(keyOf(server), card);
     card.update(server, detail, mayDecide, now);

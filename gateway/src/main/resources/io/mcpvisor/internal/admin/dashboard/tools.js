@@ -2,6 +2,7 @@
 import { onPress } from './actions.js';
 import * as api from './api.js';
 import { toolForm } from './form.js';
+import { visible } from './json.js';
 import { count, fromTemplate, part, show, size, write } from './text.js';
 
 /** The gateway reads its whole record for the sizes. */
@@ -36,7 +37,7 @@ export class ToolList {
     const sizes = new Map(this.#sizes?.tools.map((tool) => [tool.name, tool]));
     const unused = [...sizes.values()].filter(({ calls }) => calls === 0).length;
     write(part(this.#root, '.cost'), this.#sizes && number > 0 ? `${size(this.#sizes.bytes)} or about ${count(this.#sizes.tokens, 'token')} in each request; ${unused} never called` : '');
-    write(part(this.#root, 'summary span'), toolsKnown ? `Tools (${number})` : 'Tools (not known yet)');
+    write(part(this.#root, 'summary span'), toolsKnown ? `Tools (${number})` : 'Tools (not known until it starts)');
     if (!this.#root.hasAttribute('open')) return;
     const tools = await api.tools(this.#server);
     const names = new Set(tools.map(({ name }) => name));
@@ -51,7 +52,7 @@ export class ToolList {
       show(part(row, '.mark'), STATES[state]);
       const own = sizes.get(name);
       write(part(row, '.use'), own ? `${count(own.tokens, 'token')} · ${own.calls === 0 ? 'never called' : count(own.calls, 'call')}` : '');
-      write(part(row, '.description'), description);
+      if (!row.querySelector('form')) write(part(row, '.description'), visible(description));
       part(row, '[role=switch]').ariaChecked = String(state !== 'off');
       part(row, '[role=switch]').hidden = !mayChange;
       part(row, '.try').hidden = !mayChange || state !== 'on';
@@ -69,11 +70,18 @@ export class ToolList {
     onPress(tryIt, outcome, async () => {
       const open = row.querySelector('form');
       if (open) open.remove();
-      else row.append(toolForm(this.#server.name, (await api.tools(this.#server, name))[0]));
+      else await this.#addForm(row, name);
       tryIt.ariaExpanded = String(!open);
     });
     part(this.#root, 'ul').append(row);
     this.#rows.set(name, row);
     return row;
+  }
+
+  /** The list has only the start of a long description. @param {HTMLElement} row @param {string} name */
+  async #addForm(row, name) {
+    const [tool] = await api.tools(this.#server, name);
+    write(part(row, '.description'), visible(tool.description));
+    row.append(toolForm(this.#server.name, tool));
   }
 }
