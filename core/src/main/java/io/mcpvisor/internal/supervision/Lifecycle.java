@@ -108,6 +108,7 @@ final class Lifecycle implements ServerInstance.Listener, CallTable.Listener, St
       return;
     }
     context.change(settings);
+    launcher.reconfigure(settings);
     policy.reset();
     catalogCache.publish();
     switch (phase()) {

@@ -4,11 +4,17 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -100,7 +106,12 @@ public final class Spare {
   }
 
   private synchronized @Nullable Waiting take(Greeting wanted, Transport.Listener events) {
-    Waiting taken = wanted.isSameAs(greeting) ? waiting : null;
+    if (!wanted.isSameAs(greeting) || (waiting != null && waiting.hasLostItsFolder())) {
+      // The spare may hold a lock or a port that the new process needs.
+      greeting = null;
+      stop();
+    }
+    Waiting taken = waiting;
     if (taken != null) {
       waiting = null;
       taken.deadline.cancel();
@@ -165,6 +176,16 @@ public final class Spare {
                 : ""));
   }
 
+  private static @Nullable Object keyOf(@Nullable Path folder) {
+    try {
+      return folder == null
+          ? null
+          : Files.readAttributes(folder, BasicFileAttributes.class).fileKey();
+    } catch (IOException gone) {
+      return null;
+    }
+  }
+
   /** The spare's process, until it is taken. */
   private final class Waiting implements HeldEvents.Keeper {
     final HeldEvents events = new HeldEvents(this);
@@ -172,9 +193,14 @@ public final class Spare {
     final Transport.Delivery greetingSent;
     final Clock.Timer deadline;
     final long stableAt;
+    final @Nullable Path folder;
+    final @Nullable Object folderKey;
     volatile boolean isGreeted;
 
     Waiting(Greeting greeting) {
+      folder =
+          greeting.server.endpoint() instanceof Endpoint.Command command ? command.cwd() : null;
+      folderKey = keyOf(folder);
       Settings settings = greeting.server.settings();
       stableAt = clock.millis() + settings.millis(Setting.STABLE_AFTER);
       deadline =
@@ -189,6 +215,13 @@ public final class Spare {
               });
       transport = launcher.launch(greeting.server, events);
       greetingSent = transport.send(greeting.request);
+    }
+
+    /**
+     * A process keeps working in a folder that has been deleted, even if a new one has its name.
+     */
+    boolean hasLostItsFolder() {
+      return !Objects.equals(folderKey, keyOf(folder));
     }
 
     @Override
@@ -268,6 +301,16 @@ public final class Spare {
         } else if (users.remove(this) && users.isEmpty()) {
           greeting = null;
           stop();
+        }
+      }
+    }
+
+    @Override
+    public void reconfigure(Settings settings) {
+      synchronized (Spare.this) {
+        if (greeting != null && !greeting.server.settings().equals(settings)) {
+          greeting = new Greeting(greeting.server.with(settings), greeting.request);
+          discard();
         }
       }
     }

@@ -3,6 +3,7 @@ package io.mcpvisor.internal.transport;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.settings.Settings;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,9 @@ public interface Transport {
 
     /** Stops any process that was started ahead, because the next one must be new. */
     default void discardSpare() {}
+
+    /** Replaces any process that was started ahead with other settings than these. */
+    default void reconfigure(Settings settings) {}
 
     /** Completes when each spare that has been told to stop is gone. */
     default CompletableFuture<Void> spareGone() {

@@ -7,14 +7,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.Message;
+import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.transport.Spare;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
 
 class SpareTest extends SupervisorTestBase {
   @BeforeEach
@@ -142,6 +150,42 @@ class SpareTest extends SupervisorTestBase {
     settle();
     assertThat(supervisor.status().pid()).isEqualTo(102);
     assertThat(spare.gone).isTrue();
+  }
+
+  @Test
+  void aSpareThatIsNotTakenDoesNotOutliveAFailedStart() {
+    FakeServer.Instance spare = startWithSpare();
+    supervisor.declareApps();
+    server.broken = true;
+    server.instances.get(0).die();
+    settle();
+    assertThat(spare.gone).isTrue();
+  }
+
+  @Test
+  void changedSettingsRenewTheSpare() {
+    FakeServer.Instance old = startWithSpare();
+    supervisor.reconfigure(settings.with(Setting.CALL_TIMEOUT, Duration.ofMinutes(7)));
+    clock.advance(5 * SECOND);
+    assertThat(old.gone).isTrue();
+    assertThat(server.instances).hasSize(3);
+    server.instances.get(0).die();
+    settle();
+    assertThat(supervisor.status().pid()).isEqualTo(102);
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void aSpareWhoseFolderHasBeenReplacedIsNotTaken(@TempDir Path parent) throws IOException {
+    Path folder = Files.createDirectory(parent.resolve("work"));
+    endpoint = new Endpoint.Command("fake", List.of(), Map.of(), folder);
+    FakeServer.Instance spare = startWithSpare();
+    Files.move(folder, parent.resolve("old"));
+    Files.createDirectory(folder);
+    server.instances.get(0).die();
+    settle();
+    assertThat(spare.gone).isTrue();
+    assertThat(supervisor.status().pid()).isEqualTo(102);
   }
 
   @Test

@@ -227,6 +227,9 @@ public final class ConfiguredServer implements MonitoredServer {
     boolean wasLazy = settings().get(Setting.LAZY);
     definition = changed;
     all().forEach(server -> server.reconfigure(changed.settings()));
+    if (keptSpare != null) {
+      keptSpare.reconfigure(changed.settings());
+    }
     if (wasLazy && !settings().get(Setting.LAZY)) {
       primary.start();
     }
