@@ -52,8 +52,8 @@ function run(t, { folder, classPath }, args, env = {}) {
 
 const pids = (folder, name) => [...fs.readFileSync(`${folder}/${name}`, 'utf8').matchAll(/start (\d+)/g)].map((line) => Number(line[1]));
 
-async function ridesOutAKill(folder, chat, echo) {
-  const during = chat({ killed__wait: { ms: 15_000 }, [echo]: { message: 'still here' } });
+async function ridesOutAKill(folder, chat) {
+  const during = chat({ killed__wait: { ms: 15_000 }, good__echo: { message: 'still here' } });
   await Promise.race([during, until(() => fs.existsSync(`${folder}/killed`) && fs.readFileSync(`${folder}/killed`, 'utf8').includes('wait'))]);
   process.kill(pids(folder, 'killed')[0], 'SIGKILL');
   const [lost, unharmed] = await during;
@@ -87,7 +87,7 @@ for (const [boot, ai] of [['4.2.0', '2.0.2'], ['3.5.16', '1.1.2']]) {
     const [, port] = await until(() => (assert.equal(app.exitCode, null), printed.stdout.match(/started on port (\d+)/)));
     const get = async (route, init) => (await fetch(`http://127.0.0.1:${port}${route}`, init)).json();
 
-    await ridesOutAKill(project.folder, (calls) => get('/chat', { method: 'POST', body: JSON.stringify(calls) }), 'echo');
+    await ridesOutAKill(project.folder, (calls) => get('/chat', { method: 'POST', body: JSON.stringify(calls) }));
 
     assert.match(printed.stdout, /WARN.*\[down\][^]*missing API key/);
     assert.match(printed.stdout, /WARN.*\[killed\]/);
@@ -112,7 +112,7 @@ test('LangChain4j', async (t) => {
     await until(() => (assert.equal(app.exitCode, null), printed.stdout.endsWith('\n')));
     return JSON.parse(printed.stdout);
   };
-  await ridesOutAKill(project.folder, chat, 'good__echo');
+  await ridesOutAKill(project.folder, chat);
   assert.match(printed.stderr, /WARNING: \[down\][^]*WARNING: \[killed\]/);
   app.stdin.end();
   await leavesNothing(project.folder, app);

@@ -117,6 +117,20 @@ public final class ServerSpec {
   }
 
   /**
+   * Returns the spec of a remote server that speaks HTTP with SSE. That is tried first, and then
+   * Streamable HTTP.
+   *
+   * @param url the address of its event stream
+   * @return a spec with every setting at its default
+   * @throws IllegalArgumentException if that is no HTTP or HTTPS URL
+   */
+  public static ServerSpec sse(String url) {
+    return new ServerSpec(
+        new Endpoint.Remote(Endpoint.Remote.parseUrl(url), Map.of(), true, null),
+        Settings.DEFAULTS);
+  }
+
+  /**
    * Sets a variable for a program, on top of those that it inherits.
    *
    * @param name the variable

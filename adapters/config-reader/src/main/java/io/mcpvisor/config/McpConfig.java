@@ -120,7 +120,8 @@ public final class McpConfig {
       }
       return command.cwd() == null ? spec : spec.withCwd(command.cwd());
     } else if (endpoint instanceof Endpoint.Remote remote) {
-      ServerSpec spec = ServerSpec.http(remote.url().toString());
+      String url = remote.url().toString();
+      ServerSpec spec = remote.sseFirst() ? ServerSpec.sse(url) : ServerSpec.http(url);
       for (Map.Entry<String, String> header : remote.headers().entrySet()) {
         spec = spec.withHeader(header.getKey(), header.getValue());
       }

@@ -9,11 +9,22 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a pool's meters: each server's state and restarts, and the calls by their outcome. */
-record PoolMeters(McpPool pool, MeterRegistry registry) implements McpListener {
+final class PoolMeters implements McpListener {
+  private final McpPool pool;
+  private final MeterRegistry registry;
+  private final Set<String> registered = ConcurrentHashMap.newKeySet();
+
+  PoolMeters(McpPool pool, MeterRegistry registry) {
+    this.pool = pool;
+    this.registry = registry;
+  }
+
   void start() {
     pool.addListener(this);
     pool.status().forEach(server -> register(server.name()));
@@ -36,8 +47,10 @@ record PoolMeters(McpPool pool, MeterRegistry registry) implements McpListener {
         .record(duration);
   }
 
-  /** A registry returns the meter that it has, so this may run again and again. */
   private void register(String server) {
+    if (!registered.add(server)) {
+      return;
+    }
     Gauge.builder(
             "mcpvisor.server.up",
             pool,

@@ -12,6 +12,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -65,9 +66,14 @@ final class PoolProperties {
             .orElse(hasOwn ? null : SPRING_AI_TIMEOUT);
     SessionOptions options = requireNonNullElse(given, SessionOptions.defaults());
     if (timeout != null) {
-      for (String limit : List.of("callTimeout", "waitTimeout", "listTimeout")) {
-        options = options.withServerDefault(limit, timeout);
-      }
+      // The application's start waits for the first lists, so a timeout for slow tools must not
+      // hold it up.
+      Duration forLists = Collections.min(List.of(timeout, SPRING_AI_TIMEOUT));
+      options =
+          options
+              .withServerDefault("callTimeout", timeout)
+              .withServerDefault("waitTimeout", timeout)
+              .withServerDefault("listTimeout", forLists);
     }
     if (isLazy()) {
       options = options.withServerDefault("lazy", true);
@@ -96,15 +102,19 @@ final class PoolProperties {
             (name, address) ->
                 add(
                     servers,
-                    name,
-                    () -> specOf(address.url, requireNonNullElse(address.endpoint, "/mcp"))));
+                    freeName(servers, name, "-http"),
+                    () ->
+                        ServerSpec.http(
+                            urlOf(address.url, requireNonNullElse(address.endpoint, "/mcp")))));
     bind(CLIENT + "sse.connections", Address.class)
         .forEach(
             (name, address) ->
                 add(
                     servers,
-                    name,
-                    () -> specOf(address.url, requireNonNullElse(address.sseEndpoint, "/sse"))));
+                    freeName(servers, name, "-sse"),
+                    () ->
+                        ServerSpec.sse(
+                            urlOf(address.url, requireNonNullElse(address.sseEndpoint, "/sse")))));
     settings.forEach(
         (name, own) -> {
           if (!servers.containsKey(name)) {
@@ -138,6 +148,11 @@ final class PoolProperties {
     return binder.bind(key, Boolean.class).orElseGet(() -> fallback);
   }
 
+  /** In Spring AI, each transport has names of its own. */
+  private static String freeName(Map<String, ServerSpec> servers, String name, String suffix) {
+    return servers.containsKey(name) ? freeName(servers, name + suffix, suffix) : name;
+  }
+
   private static void add(Map<String, ServerSpec> servers, String name, Supplier<ServerSpec> spec) {
     try {
       servers.put(name, spec.get());
@@ -159,12 +174,13 @@ final class PoolProperties {
   }
 
   /** The endpoint is resolved against the URL as a link is, which is what Spring AI does. */
-  private static ServerSpec specOf(@Nullable String url, String endpoint) {
+  private static String urlOf(@Nullable String url, String endpoint) {
     String base = requireNonNullElse(url, "");
     ServerSpec unused =
         ServerSpec.http(base); // Its error does not quote the URL, which may hold a secret.
-    return ServerSpec.http(
-        URI.create(base.matches("\\w+://[^/]*") ? base + "/" : base).resolve(endpoint).toString());
+    return URI.create(base.matches("\\w+://[^/]*") ? base + "/" : base)
+        .resolve(endpoint)
+        .toString();
   }
 
   private Map<String, ServerSpec> read(String place) {

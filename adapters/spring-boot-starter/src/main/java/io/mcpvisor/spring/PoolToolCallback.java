@@ -8,18 +8,20 @@ import io.mcpvisor.ToolResult;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.ai.chat.model.ToolContext;
 import org.springframework.ai.tool.ToolCallback;
 import org.springframework.ai.tool.definition.DefaultToolDefinition;
+import org.springframework.ai.tool.execution.DefaultToolCallResultConverter;
 import org.springframework.ai.tool.execution.ToolExecutionException;
+import org.springframework.boot.json.JsonParserFactory;
 
 /**
  * Calls one tool. It answers as Spring AI's own callback does: with the content as JSON, or with an
@@ -31,10 +33,20 @@ record PoolToolCallback(
   /** The key under which Spring AI's chat memory knows a conversation. */
   private static final String CONVERSATION = "chat_memory_conversation_id";
 
+  /**
+   * Spring AI itself puts these into a tool context: an MCP server's exchange, and the whole chat.
+   */
+  private static final Set<String> WITHHELD = Set.of("exchange", "TOOL_CALL_HISTORY");
+
   @Override
   public org.springframework.ai.tool.definition.ToolDefinition getToolDefinition() {
+    // OpenAI refuses the schema of an object that has no properties.
+    String schema =
+        tool.inputSchema().containsKey("properties")
+            ? tool.inputSchemaJson()
+            : tool.inputSchemaJson().replaceFirst("\\{", "{\"properties\":{},");
     return new DefaultToolDefinition(
-        name, tool.description().isBlank() ? name : tool.description(), tool.inputSchemaJson());
+        name, tool.description().isBlank() ? name : tool.description(), schema);
   }
 
   @Override
@@ -87,35 +99,29 @@ record PoolToolCallback(
     return "[" + String.join(",", blocks) + "]";
   }
 
-  /** Boot 3 and Boot 4 have different Jacksons, so this uses neither. */
   private static String textBlock(String text) {
-    return text.chars()
-        .mapToObj(
-            c ->
-                c < ' ' || c == '"' || c == '\\'
-                    ? String.format("\\u%04x", c)
-                    : String.valueOf((char) c))
-        .collect(Collectors.joining("", "{\"type\":\"text\",\"text\":\"", "\"}"));
+    return "{\"type\":\"text\"," + write(Map.of("text", text)).substring(1);
   }
 
-  /**
-   * Spring AI's own client sends the tool context as {@code _meta}. This sends the values that are
-   * JSON as they are.
-   */
+  /** Spring AI's own client sends the tool context as {@code _meta}. */
   private static CallOptions optionsOf(Map<String, Object> context) {
     Map<String, Object> meta = new LinkedHashMap<>(context);
-    meta.values().removeIf(value -> !isJson(value));
-    CallOptions options = CallOptions.defaults().withMeta(meta);
+    meta.keySet().removeAll(WITHHELD);
+    meta.values().removeIf(Objects::isNull);
+    CallOptions options =
+        meta.isEmpty()
+            ? CallOptions.defaults()
+            : CallOptions.defaults()
+                .withMeta(JsonParserFactory.getJsonParser().parseMap(write(meta)));
     Object conversation = context.get(CONVERSATION);
     return conversation == null ? options : options.withConversation(conversation);
   }
 
-  private static boolean isJson(@Nullable Object value) {
-    return value instanceof CharSequence
-        || value instanceof Number
-        || value instanceof Boolean
-        || (value instanceof Collection<?> items
-            && items.stream().allMatch(PoolToolCallback::isJson))
-        || (value instanceof Map<?, ?> members && isJson(members.values()));
+  /**
+   * Boot 3 and Boot 4 have different Jacksons, and Spring AI's converter uses the one that is
+   * there.
+   */
+  private static String write(Map<String, ?> members) {
+    return new DefaultToolCallResultConverter().convert(members, null);
   }
 }
