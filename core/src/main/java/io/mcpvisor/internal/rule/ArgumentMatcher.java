@@ -2,13 +2,12 @@ package io.mcpvisor.internal.rule;
 
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.json.JsonException;
-import io.mcpvisor.internal.protocol.JsonSchema;
 import io.mcpvisor.internal.settings.NamePatterns;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Compares a call's arguments with what a rule wants. In the rule, an object names members that
@@ -22,57 +21,24 @@ final class ArgumentMatcher {
 
   private static final Pattern WORD_SEPARATOR = Pattern.compile("[_-]");
 
-  private final Json inputSchema;
+  private ArgumentMatcher() {}
 
-  /** It is made only if the schema has a reference, since that takes time. */
-  private @Nullable JsonSchema references;
-
-  private ArgumentMatcher(Json inputSchema) {
-    this.inputSchema = inputSchema;
-  }
-
-  /** {@code inputSchema} is missing if nothing is known of the tool. */
-  static Match matchCall(Json wanted, Json arguments, Json inputSchema) {
-    return new ArgumentMatcher(inputSchema).match(wanted, arguments, inputSchema);
-  }
-
-  /** {@code written} is the schema of {@code value}, and is missing if nothing is known of it. */
-  private Match match(Json wanted, Json value, Json written) {
-    Json schema = unwrap(written);
+  /** {@code schema} describes {@code value}. */
+  static Match match(Json wanted, Json value, ArgumentSchema schema) {
     Match asSent = matchAsSent(wanted, value, schema);
     boolean differs =
         listIn(value, schema).stream()
             .anyMatch(
-                item -> item.isArray() || matchAsSent(wanted, item, schema.get("items")) != asSent);
+                item -> item.isArray() || matchAsSent(wanted, item, schema.items()) != asSent);
     return differs ? Match.PERHAPS : asSent;
   }
 
-  /**
-   * Looks through a reference, and through a choice between one schema and null, as Pydantic writes
-   * a model.
-   */
-  private Json unwrap(Json written) {
-    List<Json> choices =
-        Stream.of("anyOf", "oneOf", "allOf")
-            .flatMap(keyword -> written.get(keyword).items().stream())
-            .filter(choice -> !choice.get("type").text().equals("null"))
-            .toList();
-    Json schema = choices.size() == 1 ? choices.get(0) : written;
-    if (schema.has("$ref")) {
-      references = references == null ? new JsonSchema(inputSchema) : references;
-      schema = references.dereference(schema);
-    }
-    return written.has("properties") || written.has("items")
-        ? written
-        : schema.update("default", own -> written.has("default") ? written.get("default") : own);
-  }
-
   /** Models sometimes send a list as a string of JSON, which the Python SDK decodes. */
-  private static List<Json> listIn(Json value, Json schema) {
+  private static List<Json> listIn(Json value, ArgumentSchema schema) {
     try {
       return value.isString()
               && value.text().stripLeading().startsWith("[")
-              && !takesOnlyText(schema)
+              && !schema.takesOnlyText()
           ? Json.parse(value.text()).items()
           : List.of();
     } catch (JsonException e) {
@@ -80,18 +46,9 @@ final class ArgumentMatcher {
     }
   }
 
-  private static boolean takesOnlyText(Json schema) {
-    List<Json> choices = schema.get(schema.has("anyOf") ? "anyOf" : "oneOf").items();
-    return (choices.isEmpty() ? List.of(schema) : choices)
-        .stream()
-            .map(choice -> choice.get("type"))
-            .flatMap(type -> type.isArray() ? type.items().stream() : Stream.of(type))
-            .allMatch(type -> type.text().matches("string|null"));
-  }
-
-  private Match matchAsSent(Json wanted, Json value, Json schema) {
+  private static Match matchAsSent(Json wanted, Json value, ArgumentSchema schema) {
     if (value.isArray()) {
-      return matchItems(wanted, value.items(), schema.get("items"));
+      return matchItems(wanted, value.items(), schema.items());
     } else if (wanted.isArray()) {
       return wanted.items().stream()
           .map(each -> matchAsSent(each, value, schema))
@@ -99,30 +56,33 @@ final class ArgumentMatcher {
     } else if (!value.isPresent() && mayMatchDefault(wanted, schema)) {
       return Match.PERHAPS;
     } else if (wanted.isObject()) {
-      return matchMembers(wanted, value, schema.get("properties"));
+      return matchMembers(wanted, value, schema);
     } else if (value.isPresent()) {
       return matchScalar(wanted, value);
     }
     // An argument that the tool does not have is probably misspelt in the rule.
-    return schema.isMissing() ? Match.PERHAPS : Match.NO;
+    return schema.isUnknown() ? Match.PERHAPS : Match.NO;
   }
 
-  private boolean mayMatchDefault(Json wanted, Json schema) {
-    Json value = schema.get("default");
+  private static boolean mayMatchDefault(Json wanted, ArgumentSchema schema) {
     // The items of a list may refer back to this schema, and so to the same default for ever.
-    return value.isPresent()
-        && match(wanted, value, value.isObject() ? schema : Json.MISSING) != Match.NO;
+    return schema
+        .defaults()
+        .anyMatch(
+            value ->
+                match(wanted, value, value.isObject() ? schema : ArgumentSchema.UNKNOWN)
+                    != Match.NO);
   }
 
   /** It takes every item to allow a call, and one to restrict it. */
-  private Match matchItems(Json wanted, List<Json> items, Json schema) {
+  private static Match matchItems(Json wanted, List<Json> items, ArgumentSchema schema) {
     return items.stream()
         .map(item -> item.isMissing() ? Match.PERHAPS : match(wanted, item, schema))
         .reduce((one, other) -> one == other ? one : Match.PERHAPS)
         .orElse(Match.NO);
   }
 
-  private Match matchMembers(Json wanted, Json value, Json schemas) {
+  private static Match matchMembers(Json wanted, Json value, ArgumentSchema schema) {
     Map<String, Json> members = value.fields();
     // Members past the reader's limit are forwarded, but show as missing.
     if ((value.isPresent() && !value.isObject())
@@ -137,7 +97,7 @@ final class ArgumentMatcher {
           match.and(
               hasOtherSpelling(value, name)
                   ? Match.PERHAPS
-                  : match(each.getValue(), value.get(name), schemas.get(name)));
+                  : match(each.getValue(), value.get(name), schema.member(name)));
     }
     return match;
   }
@@ -167,7 +127,10 @@ final class ArgumentMatcher {
     } else if (NamePatterns.anyMatches(List.of(pattern), value.text())) {
       return Match.YES;
     }
-    return NamePatterns.anyMatches(List.of(pattern), withoutLastSteps(value.text()))
+    // SQL ignores case, and so do the file systems of macOS and Windows.
+    List<String> lowerCase = List.of(pattern.toLowerCase(Locale.ROOT));
+    return Stream.of(value.text(), withoutLastSteps(value.text()))
+            .anyMatch(text -> NamePatterns.anyMatches(lowerCase, text.toLowerCase(Locale.ROOT)))
         ? Match.PERHAPS
         : Match.NO;
   }

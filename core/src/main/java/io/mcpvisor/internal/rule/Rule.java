@@ -91,8 +91,10 @@ public record Rule(
     return match == Match.NO || !readsArguments()
         ? match
         : match.and(
-            ArgumentMatcher.matchCall(
-                arguments, call.arguments(), call.definition().get("inputSchema")));
+            ArgumentMatcher.match(
+                arguments,
+                call.arguments(),
+                ArgumentSchema.of(call.definition().get("inputSchema"))));
   }
 
   /** Evaluates every condition but that on the arguments. */
