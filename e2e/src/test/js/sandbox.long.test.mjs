@@ -121,7 +121,24 @@ test('a guard outlasts another sandbox in the same folder, and the replacement o
   await until(async () => ![pid, null, undefined].includes((await site.status('a')).pid));
   assert.match(await call('a__read', { path: hidden }), /^(E[A-Z]+)?$/);
   await site.stop('SIGTERM');
-  assert.ok(!fs.existsSync(site.file('project/.mcp.json')));
+  assert.deepEqual(fs.readdirSync(site.file('project')), ['.env']);
+});
+
+test("a change in the home ends no sandbox, and a killed sandbox's placeholders go with the next one", async (t) => {
+  const site = sandboxSite(t);
+  if (!site) return;
+  save(site, 'project/.github/mine');
+  await site.setSecret('KEY', 'one value');
+  const a = own('prober', { env: { KEY: '${secret:KEY}' }, sandbox: { filesystem: { allowWrite: ['project'] } } });
+  await site.ready({ a });
+  await site.setSecret('OTHER', 'another value');
+  assert.equal(await caller(await site.client())('a__env', { name: 'KEY' }), 'one value');
+  assert.equal((await site.status('a')).restarts, 0);
+
+  await site.kill('a');
+  await until(async () => (await site.status('a')).restarts === 1 && (await site.status('a')).state === 'ready');
+  await site.stop('SIGTERM');
+  assert.deepEqual(fs.readdirSync(site.file('project'), { recursive: true }).sort(), ['.github', '.github/mine']);
 });
 
 test('a sandboxed server is restarted after a kill and a hang, and leaves no process', async (t) => {
@@ -148,11 +165,12 @@ test('the cause names what the sandbox denied, or what to install', async (t) =>
   if (!site) return;
   const host = await mock(site);
   const failing = (env) => own('prober', { env, sandboxEnabled: true, restartOnExit: false });
-  await site.serve({ host: failing({ NEEDS_URL: `http://${host}/` }), file: failing({ NEEDS_FILE: save(site, '.aws/credentials') }), write: failing({ WRITES_FILE: site.file('x') }) });
+  await site.serve({ host: failing({ NEEDS_URL: `http://${host}/` }), file: failing({ NEEDS_FILE: save(site, '.aws/credentials') }), write: failing({ WRITES_FILE: site.file('x') }), unborn: { ...failing({ WRITES_FILE: site.file('y') }), sandbox: { filesystem: { allowWrite: ['y'] } } } });
   const cause = async (name) => (await until(async () => (await site.status(name)).lastFailure)) && (await site.cli('status', name)).stdout;
   assert.match(await cause('host'), new RegExp(`sandbox denied it ${host}.*allowedDomains`));
   assert.match(await cause('file'), /\.aws, which its sandbox hides/);
   assert.match(await cause('write'), /sandbox refused it.*allowWrite/);
+  assert.match(await cause('unborn'), /sandbox refused it.*so create \S+y/);
 
   fs.rmSync(site.file('bin/srt'));
   site.write({ bare: failing({ WRITES_FILE: site.file('x') }) });

@@ -75,14 +75,16 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
    */
   Json of(Sandbox sandbox, Path folder, Path own, List<Path> programs) throws IOException {
     PrivateFiles.createFolder(home.folder()); // A path that does not exist yet cannot be hidden.
+    // A file in a hidden folder needs no mount of its own, whose loss would end the sandbox.
     List<Path> secret =
-        real(
-            Stream.of(
-                Stream.of(home.folder(), home.shared()),
-                inHomes(KEYRINGS).filter(Files::exists),
-                Stream.of(UserFolders.state(Map.of()), UserFolders.configFile(Map.of()))
-                    .filter(Files::exists),
-                configs()));
+        outermost(
+            real(
+                Stream.of(
+                    Stream.of(home.folder(), home.shared()),
+                    inHomes(KEYRINGS).filter(Files::exists),
+                    Stream.of(UserFolders.state(Map.of()), UserFolders.configFile(Map.of()))
+                        .filter(Files::exists),
+                    configs())));
     Path caches = real(requireNonNull(own.getParent()));
     List<Path> writable = outside(secret, caches, paths(sandbox.allowWrite(), folder, false));
     List<Path> readable = outside(secret, caches, paths(sandbox.allowRead(), folder, false));
@@ -114,8 +116,7 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                 writable.stream().flatMap(root -> in(root, RUN_LATER)).filter(Files::exists)));
 
     // A mount over a file is lost when the file is replaced, so the sandbox must end then.
-    List<Path> secretFolders = secret.stream().filter(Files::isDirectory).toList();
-    Stream<Path> files = secret.stream().filter(path -> !isWithin(path, secretFolders));
+    Stream<Path> files = secret.stream().filter(path -> !Files.isDirectory(path));
     return Json.object(
             "filesystem",
             Json.object("allowWrite", texts(Stream.concat(writable.stream(), Stream.of(real(own)))))
@@ -135,6 +136,7 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
         .with("network", sandbox.toJson().get("network"))
         .with("guardedFiles", texts(files))
         .with("busyFiles", texts(clientConfigs().map(SandboxPolicy::real)))
+        .with("placeholderNotes", caches.resolve("placeholders").toString())
         .with("gatewayFile", home.address().path().toString());
   }
 
@@ -204,7 +206,11 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                 Files.exists(project.resolve(".claude")) ? ".claude" : ".claude/settings.json"));
       }
     }
-    List<Path> all = real(Stream.of(places.stream()));
+    return outermost(real(Stream.of(places.stream())));
+  }
+
+  /** Leaves out the files that lie in one of the folders. */
+  private static List<Path> outermost(List<Path> all) {
     List<Path> folders = all.stream().filter(Files::isDirectory).toList();
     return all.stream().filter(path -> folders.contains(path) || !isWithin(path, folders)).toList();
   }

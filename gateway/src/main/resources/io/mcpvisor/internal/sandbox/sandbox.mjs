@@ -1,5 +1,6 @@
 // Runs one server inside sandbox-runtime, and says what the sandbox has denied. SandboxLaunch.java starts it.
 import { execFileSync, spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -13,6 +14,7 @@ import { pathToFileURL } from 'node:url';
  * @property {{allowedDomains: string[], deniedDomains: string[]}} network
  * @property {string[]} guardedFiles files whose replacement ends the sandbox
  * @property {string[]} busyFiles files that clients replace so often that a restart each time would make the server useless
+ * @property {string} placeholderNotes a folder that no server can reach, with a link to each path where a placeholder may stand
  * @property {string} gatewayFile
  */
 
@@ -102,29 +104,63 @@ function watchGuardedFiles(hidden, onLost) {
   }
 }
 
-/** Returns whether another sandbox may write where this one has put its empty files, and so relies on them. */
-function sharesAFolder() {
-  /** @type {(folders: string[]) => (file: string) => boolean} */
-  const isWithin = (folders) => (file) => folders.some((folder) => `${file}/`.startsWith(`${folder}/`));
-  const guarded = [process.cwd(), ...policy.filesystem.denyWrite].filter(isWithin(policy.filesystem.allowWrite));
-  return fs.readdirSync('/proc').some((pid) => {
+/** @type {(folders: string[]) => (file: string) => boolean} */
+const isWithin = (folders) => (file) => folders.some((folder) => `${file}/`.startsWith(`${folder}/`));
+
+/** Returns the folders where other sandboxes may write, and so rely on the placeholders. */
+function foldersOfOthers() {
+  return fs.readdirSync('/proc').flatMap((pid) => {
     try {
       const variable = /^\d+$/.test(pid) && Number(pid) !== process.pid && fs.readFileSync(`/proc/${pid}/environ`, 'utf8').match(/(?:^|\0)MCPVISOR_SANDBOX=([^\0]*)/);
-      /** @type {string[]} */
-      const theirs = variable ? JSON.parse(variable[1]).filesystem.allowWrite : [];
-      return guarded.some(isWithin(theirs)) && !fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').startsWith(ENDING);
+      return variable && !fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').startsWith(ENDING) ? JSON.parse(variable[1]).filesystem.allowWrite : [];
     } catch {
-      return false; // The process has ended, or is another user's.
+      return []; // The process has ended, or is another user's.
     }
   });
+}
+
+/** A guarded path that is missing gets an empty file or folder. sandbox-runtime forgets those if it is killed, or is not the last to end. */
+function notePlaceholders() {
+  fs.mkdirSync(policy.placeholderNotes, { recursive: true });
+  for (let file of policy.filesystem.denyWrite) {
+    for (; !fs.existsSync(file); file = path.dirname(file)) {
+      attempt(() => fs.symlinkSync(file, path.join(policy.placeholderNotes, createHash('sha256').update(file).digest('hex'))));
+    }
+  }
+}
+
+/** @param {string[]} inUse */
+function removePlaceholders(inUse) {
+  const notes = fs.readdirSync(policy.placeholderNotes).map((name) => path.join(policy.placeholderNotes, name));
+  const files = notes.map((note) => ({ note, file: attempt(() => fs.readlinkSync(note)) ?? '' }));
+  for (const { note, file } of files.filter((each) => !isWithin(inUse)(each.file)).sort((a, b) => b.file.length - a.file.length)) {
+    const stat = attempt(() => fs.lstatSync(file));
+    if (stat?.isDirectory()) attempt(() => fs.rmdirSync(file));
+    else if (stat?.isFile() && !stat.size && !(stat.mode & 0o222)) attempt(() => fs.unlinkSync(file));
+    fs.rmSync(note, { force: true });
+  }
+}
+
+/** Another sandbox may have taken the same step, and a folder may have been filled. @template T @param {() => T} step */
+function attempt(step) {
+  try {
+    return step();
+  } catch {
+    return undefined;
+  }
 }
 
 /** @type {(code: number) => never} */
 function exit(code) {
   server?.kill('SIGKILL');
   process.title = ENDING; // Of two that end at once, at least one then sees that the other is ending.
-  // At the exit, sandbox-runtime deletes the empty files. The last sandbox in a folder may do that.
-  if (process.platform === 'linux' && sharesAFolder()) process.removeAllListeners('exit');
+  fs.rmSync(path.join(os.tmpdir(), `srt-mux-${process.pid}-0.sock`), { force: true });
+  if (process.platform === 'linux') {
+    const inUse = foldersOfOthers();
+    // At the exit, sandbox-runtime deletes its placeholders. Only the last sandbox in a folder may do that.
+    if ([process.cwd(), ...policy.filesystem.denyWrite].filter(isWithin(policy.filesystem.allowWrite)).some(isWithin(inUse))) process.removeAllListeners('exit');
+    process.on('exit', () => attempt(() => removePlaceholders(inUse)));
+  }
   process.exit(code);
 }
 
@@ -149,6 +185,7 @@ async function run() {
   process.on('SIGTERM', () => exit(128 + os.constants.signals.SIGTERM));
   if (process.platform === 'linux') watchGuardedFiles(sandbox.getFsReadConfig().denyOnly, (file) => fail(`the sandbox has ended, because ${file} was replaced and would no longer be guarded.`));
 
+  if (process.platform === 'linux') notePlaceholders();
   const { line, carriers } = innerCommand(allowedDomains);
   const wrapped = await sandbox.wrapWithSandbox(line);
   server = spawn('/bin/bash', ['-c', process.platform === 'linux' ? `exec ${wrapped}` : wrapped], { stdio: ['inherit', 'inherit', 'pipe'], env: { ...process.env, ...carriers } });
@@ -181,7 +218,9 @@ function explain(stderr, denials) {
   const host = denials.findLast((each) => each.includes('network-outbound'))?.match(/network-outbound (\S+)/)?.[1];
   if (host) return `it has exited after its sandbox denied it ${host}. To allow that, add it to sandbox.network.allowedDomains${policy.network.deniedDomains.length ? ', and see that deniedDomains does not cover it' : ''}.`;
   const refusal = stderr.split('\n').findLast((each) => /EROFS|read-only file system|operation not permitted/i.test(each));
-  return refusal && `it has exited after its sandbox refused it: ${refusal.trim().slice(0, 160)}. If that is a write, add the folder to sandbox.filesystem.allowWrite.`;
+  const missing = policy.filesystem.allowWrite.find((each) => !fs.existsSync(each));
+  const cure = missing ? `Only a path that exists can be made writable, so create ${missing}` : 'If that is a write, add the folder to sandbox.filesystem.allowWrite';
+  return refusal && `it has exited after its sandbox refused it: ${refusal.trim().slice(0, 160)}. ${cure}.`;
 }
 
 run().catch((error) => fail(`the sandbox could not be built: ${error.message}`));
