@@ -48,7 +48,8 @@ public final class ArgumentCheck {
     Stream<String> missing =
         schema.get("required").items().stream()
             .map(Json::text)
-            .filter(name -> !value.has(name))
+            // Zod lists a property that has a default as required.
+            .filter(name -> !value.has(name) && !properties.get(name).has("default"))
             .map(name -> path + " must have " + Text.quoted(name));
     Stream<String> wrong =
         value.fields().entrySet().stream()

@@ -20,6 +20,7 @@ class ArgumentCheckTest {
       {'type':'object'}                                               | []            | arguments must be of the type "object"
       {'properties':{'a':{'type':['string','number']}}}               | {'a':1.5}     |
       {'properties':{'a':{'type':'string'}}}                          | {'a':null}    |
+      {'required':['a'],'properties':{'a':{'default':1}}}             | {}            |
       {'properties':{'a':{'type':'int'}}}                             | {'a':'x'}     |
       {'properties':{'a':{'anyOf':[{'type':'string'}]}}}              | {'a':1}       |
       {'patternProperties':{'.':{}},'additionalProperties':false}     | {'b':1}       |
