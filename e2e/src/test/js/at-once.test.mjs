@@ -58,6 +58,20 @@ test('a call by a saved definition is not sent to a server that fails to list it
   assert.match(result.content[0].text, /has not listed its tools[^]*not sent/);
 });
 
+test('a list that fails is an error with its cause, and is not saved as an empty one', async (t) => {
+  const site = new Site(t);
+  site.env.SPEC = site.file('spec.json');
+  fs.writeFileSync(site.env.SPEC, JSON.stringify({ tools: SAVED }));
+  fs.writeFileSync(`${site.env.SPEC}.down`, '');
+  const first = await opened(site, attach('a', own('listing')));
+  assert.match((await first.request('tools/list')).error.message, /could not list its tools.*my API is down/);
+  first.child.stdin.end();
+  await first.child.ended;
+  fs.rmSync(`${site.env.SPEC}.down`);
+  const second = await opened(site, attach('a', own('listing')));
+  assert.deepEqual((await second.request('tools/list')).result.tools, SAVED);
+});
+
 test("a notification that follows a saved handshake waits for the server's own", async (t) => {
   const { site, server, release } = await seenBefore(t);
   const entry = await opened(site, attach('a', server));

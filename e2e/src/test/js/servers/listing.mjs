@@ -15,7 +15,7 @@ serve({
   }),
   ...(eras.includes('new') && { 'server/discover': () => ({ supportedVersions: ['2026-07-28'], capabilities, instructions }) }),
   ping: () => ({}),
-  'tools/list': () => (listsNothing ? new Promise(() => {}) : sleep(listDelay, { tools: tools.map((tool) => ({ inputSchema: { type: 'object' }, ...tool })), ...listResult })),
+  'tools/list': () => (fs.existsSync(`${process.env.SPEC}.down`) ? Promise.reject(new Error('my API is down')) : listsNothing ? new Promise(() => {}) : sleep(listDelay, { tools: tools.map((tool) => ({ inputSchema: { type: 'object' }, ...tool })), ...listResult })),
   'tools/call': ({ name, _meta }) => (name === 'never' ? new Promise(() => {}) : {
     ...text(JSON.stringify(handshake ?? { protocolVersion: _meta[`${META}protocolVersion`], capabilities: _meta[`${META}clientCapabilities`] })),
     called: name,

@@ -5,6 +5,7 @@ import io.mcpvisor.internal.catalog.ListDetails;
 import io.mcpvisor.internal.protocol.ListKind;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.settings.ServerDefinition;
+import io.mcpvisor.internal.transport.FailureCause;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -49,6 +50,9 @@ public interface Upstream {
   CompletableFuture<Void> freshen(ListKind kind);
 
   ListDetails details(ListKind kind);
+
+  /** Returns why the running process has failed to give a list, or null. */
+  @Nullable FailureCause listProblem(ListKind kind);
 
   /**
    * Passes each update of a resource to the subscriber, also after restarts. Completes with the

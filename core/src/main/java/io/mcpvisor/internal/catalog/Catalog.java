@@ -7,7 +7,6 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +52,13 @@ public record Catalog(
     return new Catalog(handshakeResult, Collections.unmodifiableMap(changed));
   }
 
+  public Catalog without(ListKind kind) {
+    Map<ListKind, Map<String, Json>> others = new EnumMap<>(ListKind.class);
+    others.putAll(lists);
+    others.remove(kind);
+    return new Catalog(handshakeResult, Collections.unmodifiableMap(others));
+  }
+
   /** Returns the {@link HandshakeResult#client} that this catalog was made for, or missing. */
   public Json client() {
     return handshakeResult == null ? Json.MISSING : handshakeResult.client();
@@ -63,12 +69,7 @@ public record Catalog(
    * process to another.
    */
   public Catalog withoutResources() {
-    Map<ListKind, Map<String, Json>> common = new EnumMap<>(ListKind.class);
-    common.putAll(lists);
-    if (offers("resources")) {
-      common.keySet().removeAll(Set.of(ListKind.RESOURCES, ListKind.TEMPLATES));
-    }
-    return new Catalog(handshakeResult, Collections.unmodifiableMap(common));
+    return offers("resources") ? without(ListKind.RESOURCES).without(ListKind.TEMPLATES) : this;
   }
 
   public Json toJson() {

@@ -1,6 +1,8 @@
 package io.mcpvisor.internal.dispatch;
 
 import io.mcpvisor.internal.buffer.ByteBudget;
+import io.mcpvisor.internal.call.Outcome;
+import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.concurrent.Clock;
 import io.mcpvisor.internal.json.Json;
@@ -13,9 +15,11 @@ import io.mcpvisor.internal.routing.ServerView;
 import io.mcpvisor.internal.routing.SingleServerView;
 import io.mcpvisor.internal.rule.Rules;
 import io.mcpvisor.internal.settings.Setting;
+import io.mcpvisor.internal.transport.FailureCause;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Answers the handshake and the list requests from the servers' catalogs. */
 final class CatalogHandler {
@@ -91,10 +95,10 @@ final class CatalogHandler {
           if (!view.servers().stream().allMatch(server -> server.catalog().knows(kind))) {
             inbound.context().session().noteIncompleteList(kind);
           }
-          if (view instanceof SingleServerView single
-              && !single.server().catalog().knows(kind)
-              && !single.server().status().isExpected()) {
-            inbound.finish(FailureReplies.neverUp(single.server().status(), clock.now()));
+          Outcome.Failed failure =
+              view instanceof SingleServerView single ? failureOfList(single.server(), kind) : null;
+          if (failure != null) {
+            inbound.finish(failure);
           } else if (view instanceof SingleServerView
               && !view.handshakeResult().offers(kind.capability())) {
             inbound.refuse(
@@ -105,6 +109,18 @@ final class CatalogHandler {
             succeedWhenRoom(inbound, size, 0, () -> page(inbound, kind));
           }
         });
+  }
+
+  /** Returns null unless there is no list to give, where an empty one would hide the cause. */
+  private Outcome.@Nullable Failed failureOfList(Upstream server, ListKind kind) {
+    FailureCause problem = server.listProblem(kind);
+    if (problem != null && server.catalog().entries(kind).isEmpty()) {
+      return new Outcome.Failed(
+          Outcome.Reason.UNAVAILABLE, false, problem, server.status(), clock.now());
+    }
+    return server.catalog().knows(kind) || server.status().isExpected()
+        ? null
+        : FailureReplies.neverUp(server.status(), clock.now());
   }
 
   private Json page(InboundRequest inbound, ListKind kind) {

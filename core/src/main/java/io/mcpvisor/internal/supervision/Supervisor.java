@@ -221,7 +221,16 @@ public final class Supervisor implements Upstream {
     return done;
   }
 
-  /** Returns why the server has failed to give a list, or null. */
+  /** Returns the whole catalog without the lists that the server has failed to give. */
+  public Catalog catalogToSave() {
+    Catalog catalog = wholeCatalog();
+    for (ListKind kind : ListKind.ALL) {
+      catalog = listProblem(kind) == null ? catalog : catalog.without(kind);
+    }
+    return catalog;
+  }
+
+  @Override
   public @Nullable FailureCause listProblem(ListKind kind) {
     return catalogCache.problem(kind);
   }

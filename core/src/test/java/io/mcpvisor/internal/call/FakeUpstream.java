@@ -11,6 +11,7 @@ import io.mcpvisor.internal.protocol.Revision;
 import io.mcpvisor.internal.settings.Endpoint;
 import io.mcpvisor.internal.settings.ServerDefinition;
 import io.mcpvisor.internal.settings.Settings;
+import io.mcpvisor.internal.transport.FailureCause;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -121,6 +122,11 @@ public final class FakeUpstream implements Upstream {
   @Override
   public boolean isBusyStarting(Duration within) {
     return busyStarting;
+  }
+
+  @Override
+  public FailureCause listProblem(ListKind kind) {
+    return null;
   }
 
   @Override

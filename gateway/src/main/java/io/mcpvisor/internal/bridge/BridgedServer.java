@@ -200,7 +200,7 @@ public final class BridgedServer {
     public void catalogChanged(Supervisor server, Set<ListKind> lists) {
       // An idle server's catalog came from the store, so it need not be saved.
       if (server.status().state() != ServerState.IDLE && (!used || server.status().attempting())) {
-        catalogs.save(client, server.wholeCatalog());
+        catalogs.save(client, server.catalogToSave());
       }
       notifySharingClients();
       observers.forEach(listener -> listener.catalogChanged(server, lists));

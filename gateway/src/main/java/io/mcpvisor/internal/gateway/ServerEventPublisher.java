@@ -91,7 +91,7 @@ final class ServerEventPublisher implements SupervisorListener, AttachedServers.
   @Override
   public void catalogChanged(Supervisor server, Set<ListKind> lists) {
     if (server.definition().scope() == Scope.SHARED) {
-      catalogs.save(server.definition(), server.wholeCatalog());
+      catalogs.save(server.definition(), server.catalogToSave());
     }
     onLoop(to -> to.notifier.catalogChanged(server, lists));
   }

@@ -335,7 +335,7 @@ public final class ConfiguredServer implements MonitoredServer {
    */
   void copyCatalogFrom(Supervisor instance) {
     if (instances.containsKey(instance) && instance.wholeCatalog().handshakeResult() != null) {
-      Catalog common = instance.wholeCatalog().withoutResources();
+      Catalog common = instance.catalogToSave().withoutResources();
       HandshakeResult handshakeResult = common.handshakeResult();
       if (handshakeResult != null
           && !instance.definition().endpoint().equals(original.endpoint())) {
