@@ -134,11 +134,19 @@ function removePlaceholders(inUse) {
   const notes = fs.readdirSync(policy.placeholderNotes).map((name) => path.join(policy.placeholderNotes, name));
   const files = notes.map((note) => ({ note, file: attempt(() => fs.readlinkSync(note)) ?? '' }));
   for (const { note, file } of files.filter((each) => !isWithin(inUse)(each.file)).sort((a, b) => b.file.length - a.file.length)) {
-    const stat = attempt(() => fs.lstatSync(file));
-    if (stat?.isDirectory()) attempt(() => fs.rmdirSync(file));
-    else if (stat?.isFile() && !stat.size && !(stat.mode & 0o222)) attempt(() => fs.unlinkSync(file));
+    attempt(() => removeIfPlaceholder(file));
     fs.rmSync(note, { force: true });
   }
+}
+
+/** A later sandbox may have put placeholders into a folder that is one itself. @param {string} file */
+function removeIfPlaceholder(file) {
+  const isFolder = fs.lstatSync(file).isDirectory();
+  for (const each of isFolder ? fs.readdirSync(file).map((name) => path.join(file, name)) : [file]) {
+    const stat = fs.lstatSync(each);
+    if (stat.isFile() && !stat.size && !(stat.mode & 0o222)) fs.unlinkSync(each);
+  }
+  if (isFolder) fs.rmdirSync(file);
 }
 
 /** Another sandbox may have taken the same step, and a folder may have been filled. @template T @param {() => T} step */
