@@ -26,15 +26,7 @@ public final class RuleCheck {
         String hint = DidYouMean.hint(server, configured);
         Rule alone = Rule.denying(List.of(server), List.of());
         if (!hint.isEmpty() && configured.stream().noneMatch(alone::covers)) {
-          findings.add(
-              Finding.warning(
-                  "rule",
-                  "The rule "
-                      + rule.toJson()
-                      + " names "
-                      + Text.quoted(server)
-                      + ", which is no server of this config."
-                      + hint));
+          findings.add(warning(rule, server, "is no server of this config." + hint));
         }
       }
     }
@@ -55,18 +47,20 @@ public final class RuleCheck {
         Rules alone = Rules.of(List.of(Rule.denying(List.of(), List.of(pattern))));
         if (usesOf(server).noneMatch(alone::hide)) {
           findings.add(
-              Finding.warning(
-                  "rule",
-                  "The rule "
-                      + rule.toJson()
-                      + " names "
-                      + Text.quoted(pattern)
-                      + ", which matches no tool that this server lists."
+              warning(
+                  rule,
+                  pattern,
+                  "matches no tool that this server lists."
                       + DidYouMean.hint(pattern, server.tools())));
         }
       }
     }
     return server.with(findings);
+  }
+
+  private static Finding warning(Rule rule, String name, String which) {
+    return Finding.warning(
+        "rule", "The rule " + rule.toJson() + " names " + Text.quoted(name) + ", which " + which);
   }
 
   private static Stream<ToolUse> usesOf(Diagnosis server) {
