@@ -141,6 +141,22 @@ test("a change in the home ends no sandbox, and a killed sandbox's placeholders 
   assert.deepEqual(fs.readdirSync(site.file('project'), { recursive: true }).sort(), ['.github', '.github/mine']);
 });
 
+test('a hidden folder stays hidden when it is replaced', async (t) => {
+  const site = sandboxSite(t);
+  if (!site) return;
+  const files = [`${path.basename(site.home)}/.env`, '.ssh/id'].map((name) => save(site, name, 'KEY=private'));
+  const { command, args } = own('prober');
+  const wrapped = await opened(site, ['wrap', '--sandbox', '--', command, ...args]);
+  for (const file of files) {
+    const folder = path.dirname(file);
+    fs.cpSync(folder, site.file('draft'), { recursive: true });
+    fs.rmSync(folder, { recursive: true });
+    fs.renameSync(site.file('draft'), folder);
+    await until(() => wrapped.child.stderrText.includes(`${folder} was replaced`));
+    await until(async () => texts((await wrapped.tool('read', { path: file })).result)[0] === 'ENOENT');
+  }
+});
+
 test('a sandboxed server is restarted after a kill and a hang, and leaves no process', async (t) => {
   const site = sandboxSite(t);
   if (!site) return;

@@ -115,8 +115,6 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                 paths(sandbox.denyWrite(), folder, false).stream(),
                 writable.stream().flatMap(root -> in(root, RUN_LATER)).filter(Files::exists)));
 
-    // A mount over a file is lost when the file is replaced, so the sandbox must end then.
-    Stream<Path> files = secret.stream().filter(path -> !Files.isDirectory(path));
     return Json.object(
             "filesystem",
             Json.object("allowWrite", texts(Stream.concat(writable.stream(), Stream.of(real(own)))))
@@ -134,7 +132,8 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                                                 .anyMatch(root -> root.startsWith(path))),
                             unaskedWrites(writable)))))
         .with("network", sandbox.toJson().get("network"))
-        .with("guardedFiles", texts(files))
+        // A mount is lost when its file or folder is replaced, so the sandbox must end then.
+        .with("guardedFiles", texts(secret.stream()))
         .with("busyFiles", texts(clientConfigs().map(SandboxPolicy::real)))
         .with("placeholderNotes", caches.resolve("placeholders").toString())
         .with("gatewayFile", home.address().path().toString());

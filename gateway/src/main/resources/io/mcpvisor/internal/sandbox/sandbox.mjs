@@ -12,7 +12,7 @@ import { pathToFileURL } from 'node:url';
  * @property {string[]} command
  * @property {{allowWrite: string[], allowRead: string[], denyRead: string[], denyWrite: string[]}} filesystem
  * @property {{allowedDomains: string[], deniedDomains: string[]}} network
- * @property {string[]} guardedFiles files whose replacement ends the sandbox
+ * @property {string[]} guardedFiles files and folders whose replacement ends the sandbox
  * @property {string[]} busyFiles files that clients replace so often that a restart each time would make the server useless
  * @property {string} placeholderNotes a folder that no server can reach, with a link to each path where a placeholder may stand
  * @property {string} gatewayFile
@@ -87,9 +87,11 @@ function watchGuardedFiles(hidden, onLost) {
   const stat = (file) => (fs.existsSync(file) ? fs.statSync(file, { throwIfNoEntry: false }) : undefined);
   /** @type {(file: string) => string} */
   const mountPoint = (file) => (fs.existsSync(path.dirname(file)) ? file : mountPoint(path.dirname(file)));
+  /** @param {string} file */
+  const isReplaceable = (file) => stat(file)?.isFile() || (stat(file) && attempt(() => (fs.accessSync(path.dirname(file), fs.constants.W_OK), true)));
   const files = new Set([
     ...policy.guardedFiles.filter((file) => fs.existsSync(path.dirname(file))),
-    ...hidden.filter((file) => stat(file)?.isFile() && !policy.busyFiles.includes(file)),
+    ...hidden.filter((file) => isReplaceable(file) && !policy.busyFiles.includes(file)),
     ...policy.filesystem.denyWrite.map(mountPoint),
   ]);
   const inodes = new Map([...files].map((file) => [file, stat(file)?.ino]));
@@ -105,7 +107,7 @@ function watchGuardedFiles(hidden, onLost) {
 }
 
 /** @type {(folders: string[]) => (file: string) => boolean} */
-const isWithin = (folders) => (file) => folders.some((folder) => `${file}/`.startsWith(`${folder}/`));
+const isWithin = (folders) => (file) => folders.some((folder) => `${file}/`.startsWith(path.join(folder, '/')));
 
 /** Returns the folders where other sandboxes may write, and so rely on the placeholders. */
 function foldersOfOthers() {
@@ -122,7 +124,7 @@ function foldersOfOthers() {
 /** A guarded path that is missing gets an empty file or folder. sandbox-runtime forgets those if it is killed, or is not the last to end. */
 function notePlaceholders() {
   fs.mkdirSync(policy.placeholderNotes, { recursive: true });
-  for (let file of policy.filesystem.denyWrite) {
+  for (let file of policy.filesystem.denyWrite.filter(isWithin(policy.filesystem.allowWrite.filter(fs.existsSync)))) {
     for (; !fs.existsSync(file); file = path.dirname(file)) {
       attempt(() => fs.symlinkSync(file, path.join(policy.placeholderNotes, createHash('sha256').update(file).digest('hex'))));
     }
