@@ -74,11 +74,16 @@ public final class JsonSchema {
 
   /** Returns whether a schema takes only objects, by its own type or by that which it refers to. */
   public static boolean isOfObjects(Json schema) {
-    Json typed =
-        schema.has("type") || !schema.has("$ref")
-            ? schema
-            : new JsonSchema(schema).dereference(schema);
-    return typed.get("type").text().equals("object");
+    if (schema.has("type") || !schema.has("$ref")) {
+      return schema.get("type").text().equals("object");
+    }
+    JsonSchema walker = new JsonSchema(schema);
+    return walker
+        .follow(new Place(walker.root, walker.root))
+        .schema
+        .get("type")
+        .text()
+        .equals("object");
   }
 
   /** Returns the subschemas that have an {@code $id}, by that id. */
@@ -91,10 +96,9 @@ public final class JsonSchema {
     return ids;
   }
 
-  /** Returns the schema that a subschema's references lead to, or else the subschema itself. */
-  public Json dereference(Json subschema) {
-    Place end = follow(new Place(subschema, root));
-    return end.schema.isObject() ? end.schema : subschema;
+  /** Returns what a subschema's {@code $ref} names, which may be another reference, or missing. */
+  public Json targetOf(Json subschema) {
+    return resolve(subschema.get("$ref").text(), root).schema;
   }
 
   /** Returns the first problem of a subschema that is in use, or a reference that leads nowhere. */

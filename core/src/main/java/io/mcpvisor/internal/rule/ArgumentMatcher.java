@@ -70,7 +70,7 @@ final class ArgumentMatcher {
         .defaults()
         .anyMatch(
             value ->
-                match(wanted, value, value.isObject() ? schema : ArgumentSchema.UNKNOWN)
+                match(wanted, value, value.isObject() ? schema : ArgumentSchema.of(Json.MISSING))
                     != Match.NO);
   }
 
@@ -128,9 +128,9 @@ final class ArgumentMatcher {
       return Match.YES;
     }
     // SQL ignores case, and so do the file systems of macOS and Windows.
-    List<String> lowerCase = List.of(pattern.toLowerCase(Locale.ROOT));
+    List<String> upperCase = List.of(pattern.toUpperCase(Locale.ROOT));
     return Stream.of(value.text(), withoutLastSteps(value.text()))
-            .anyMatch(text -> NamePatterns.anyMatches(lowerCase, text.toLowerCase(Locale.ROOT)))
+            .anyMatch(text -> NamePatterns.anyMatches(upperCase, text.toUpperCase(Locale.ROOT)))
         ? Match.PERHAPS
         : Match.NO;
   }

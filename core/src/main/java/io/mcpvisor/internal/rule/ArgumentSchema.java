@@ -3,13 +3,17 @@ package io.mcpvisor.internal.rule;
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.protocol.JsonSchema;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a tool's input schema says of one value: every subschema that may describe it. */
+/**
+ * What a tool's input schema says of one value: every subschema that may describe it. It serves one
+ * match, on one thread.
+ */
 final class ArgumentSchema {
-  static final ArgumentSchema UNKNOWN = of(Json.MISSING);
 
   /** With more subschemas than this, as in a loop of references, the value counts as unknown. */
   private static final int MAX_CHOICES = 200;
@@ -23,14 +27,18 @@ final class ArgumentSchema {
       this.json = json;
     }
 
-    Json dereference(Json subschema) {
+    Json targetOf(Json subschema) {
       walker = walker == null ? new JsonSchema(json) : walker;
-      return walker.dereference(subschema);
+      return walker.targetOf(subschema);
     }
   }
 
   private final Root root;
   private final List<Json> choices;
+
+  // Each item of a long list asks for the same parts.
+  private final Map<String, ArgumentSchema> members = new HashMap<>();
+  private @Nullable ArgumentSchema items;
 
   private ArgumentSchema(Root root, Stream<Json> written) {
     List<Json> all = new ArrayList<>(written.filter(schema -> !schema.isMissing()).toList());
@@ -38,11 +46,12 @@ final class ArgumentSchema {
       Json schema = all.get(i);
       partsOf(schema).forEach(all::add);
       if (schema.has("$ref")) {
-        all.add(root.dereference(schema));
+        all.add(root.targetOf(schema));
       }
     }
     this.root = root;
-    this.choices = all.size() > MAX_CHOICES ? List.of() : all;
+    this.choices =
+        all.size() > MAX_CHOICES || all.stream().anyMatch(Json::isMissing) ? List.of() : all;
   }
 
   /** {@code inputSchema} is missing if nothing is known of the tool. */
@@ -55,17 +64,23 @@ final class ArgumentSchema {
   }
 
   ArgumentSchema items() {
-    return new ArgumentSchema(root, choices.stream().map(schema -> schema.get("items")));
+    if (items == null) {
+      items = new ArgumentSchema(root, choices.stream().map(schema -> schema.get("items")));
+    }
+    return items;
   }
 
   /**
    * A rule looks into the items of a list as it does into an object, so their members count too.
    */
   ArgumentSchema member(String name) {
-    return new ArgumentSchema(
-        root,
-        Stream.concat(choices.stream(), items().choices.stream())
-            .map(schema -> schema.get("properties").get(name)));
+    return members.computeIfAbsent(
+        name,
+        unused ->
+            new ArgumentSchema(
+                root,
+                Stream.concat(choices.stream(), items().choices.stream())
+                    .map(schema -> schema.get("properties").get(name))));
   }
 
   Stream<Json> defaults() {

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RulesTest {
   private static final String DEFINITION =
       "{'annotations':{'readOnlyHint':true},'inputSchema':{'properties':{'path':{},'body':{'type':['string','null']},'force':{},'mode':{'default':'all'},'more':{'properties':{'n':{}}},"
-          + "'model':{'anyOf':[{'$ref':'#/$defs/M'},{'type':'null'}],'default':null},'preset':{'$ref':'#/$defs/M','default':{'dryRun':true}},'steps':{'items':{'$ref':'#/$defs/M'}},'either':{'anyOf':[{'$ref':'#/$defs/M'},{'properties':{'id':{}}},{'type':'string'}]},'loop':{'$ref':'#/properties/loop'},'nest':{'default':[null],'items':{'$ref':'#/properties/nest'}}},"
+          + "'model':{'anyOf':[{'$ref':'#/$defs/M'},{'type':'null'}],'default':null},'preset':{'$ref':'#/$defs/M','default':{'dryRun':true}},'steps':{'items':{'$ref':'#/$defs/M'}},'either':{'anyOf':[{'$ref':'#/$defs/M'},{'properties':{'id':{}}},{'type':'string'}]},'alias':{'$ref':'#/properties/preset'},'loop':{'$ref':'#/properties/loop'},'nest':{'default':[null],'items':{'$ref':'#/properties/nest'}}},"
           + "'$defs':{'M':{'properties':{'dryRun':{'default':false},'next':{'$ref':'#/$defs/M'}}}}}}";
 
   @TempDir Path folder;
@@ -130,6 +130,7 @@ class RulesTest {
       {'either':{'id':'a'}}              | {'either':{'dryRun':true}} | no
       {'either':{'id':'a'}}              | {'either':'text'}          | perhaps
       {'path':'/etc/*'}                  | {'path':'/ETC/a'}          | perhaps
+      {'alias':{'dryRun':true}}          | {}                         | perhaps
       {'nest':1}                         | {}                         | perhaps
       {'loop':{'dryRun':true}}           | {}                         | perhaps
       """)
