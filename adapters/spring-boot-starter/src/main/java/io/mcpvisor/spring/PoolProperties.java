@@ -149,7 +149,13 @@ final class PoolProperties {
   }
 
   /** In Spring AI, each transport has names of its own. */
-  private static String freeName(Map<String, ServerSpec> servers, String name, String suffix) {
+  private String freeName(Map<String, ServerSpec> servers, String name, String suffix) {
+    if (servers.containsKey(name) && settings.containsKey(name)) {
+      throw new IllegalArgumentException(
+          "mcpvisor.servers."
+              + name
+              + " could mean either of two connections. Give one of them another name.");
+    }
     return servers.containsKey(name) ? freeName(servers, name + suffix, suffix) : name;
   }
 

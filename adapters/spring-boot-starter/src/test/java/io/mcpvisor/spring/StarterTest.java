@@ -84,6 +84,19 @@ class StarterTest {
   }
 
   @Test
+  void aSettingThatCouldMeanTwoConnectionsFailsTheStart() {
+    Map<String, Object> properties =
+        Map.of(
+            MISSING,
+            "/no/such/program",
+            "spring.ai.mcp.client.sse.connections.missing.url",
+            "http://127.0.0.1:1",
+            "mcpvisor.servers.missing.disabled-tools",
+            "drop");
+    assertThatThrownBy(() -> start(properties)).hasMessageContaining("either of two connections");
+  }
+
+  @Test
   void aNameThatTwoToolsHaveIsNeithersAndANameNeverMoves() {
     McpPool pool = start(Map.of());
     ToolCallbackProvider tools = context.getBean(ToolCallbackProvider.class);
