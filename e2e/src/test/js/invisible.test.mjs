@@ -180,6 +180,21 @@ test('a server can be asked for subscriptions and completions that it does not d
   assert.deepEqual(completion.values, ['one']);
 });
 
+test('an idle server is asked again for a list that has failed, and for a subscription that it has not declared', async (t) => {
+  const site = new Site(t);
+  const acme = listing(site, 'acme', { capabilities: { tools: {}, resources: {} }, tools: [{ name: 'tell' }] }, { idleTimeout: '1s' });
+  fs.writeFileSync(`${acme.env.SPEC}.down`, '');
+  await site.serve({ acme });
+  const client = await site.client({ route: '/mcp/servers/acme' });
+  const idle = () => until(async () => (await site.status('acme')).state === 'idle');
+  await assert.rejects(client.listTools(), /my API is down/);
+  await idle();
+  fs.rmSync(`${acme.env.SPEC}.down`);
+  assert.equal((await client.listTools()).tools.length, 1);
+  await idle();
+  await assert.rejects(client.subscribeResource({ uri: 'acme://other' }), /no such resource/);
+});
+
 test("wrap announces no change for a server's first list", async (t) => {
   const site = new Site(t);
   const { command, args, env } = listing(site, 'acme', { tools: [{ name: 'tell' }], listDelay: 500 });

@@ -22,7 +22,11 @@ serve({
     ...result,
   }),
   'resources/list': () => ({ resources: [{ uri: 'acme://one', name: 'one' }] }),
-  'resources/subscribe': ({ uri }) => (setImmediate(() => send({ method: 'notifications/resources/updated', params: { uri } })), {}),
+  'resources/subscribe': ({ uri }) => {
+    if (uri !== 'acme://one') throw new Error('no such resource');
+    setImmediate(() => send({ method: 'notifications/resources/updated', params: { uri } }));
+    return {};
+  },
   'completion/complete': () => ({ completion: { values: ['one'] } }),
   'acme/replace': ({ tools: others }) => (tools.splice(0, Infinity, ...others), send({ method: 'notifications/tools/list_changed' }), {}),
   'acme/knocks': () => ({ knocks }),

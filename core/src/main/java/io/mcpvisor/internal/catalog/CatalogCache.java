@@ -59,6 +59,18 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
     return catalog;
   }
 
+  /**
+   * Returns the whole catalog without the lists that are empty only because their reading has
+   * failed. Thread-safe.
+   */
+  public Catalog withoutFailedLists() {
+    Catalog rest = catalog;
+    for (ListKind kind : problems.keySet()) {
+      rest = rest.entries(kind).isEmpty() ? rest.without(kind) : rest;
+    }
+    return rest;
+  }
+
   /** Returns the shown catalog. Thread-safe. */
   public Catalog shown() {
     return shown;
@@ -103,6 +115,11 @@ public final class CatalogCache implements ListFetcher.Listener, Subscriptions.L
 
   public void detach() {
     pins.forget(this);
+    if (!problems.isEmpty()) {
+      // The next request for such a list must start the server, and not find the list empty.
+      catalog = withoutFailedLists();
+      shown = show(catalog);
+    }
     problems.clear();
     currentTools = Map.of();
     onToolsRead = () -> {};

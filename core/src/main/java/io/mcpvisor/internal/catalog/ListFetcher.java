@@ -256,7 +256,7 @@ final class ListFetcher {
           return Setting.MAX_TOOLS;
         } else {
           if (entry.has("outputSchema")
-              && !initialized.handshakeResult().revision().isStateless()
+              && initialized.outputsOnlyObjects()
               && !JsonSchema.isOfObjects(entry.get("outputSchema"))) {
             warnOnce(
                 "listed "

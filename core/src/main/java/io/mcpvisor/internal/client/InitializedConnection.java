@@ -132,4 +132,9 @@ public record InitializedConnection(
         ? plain.withParam("task", null)
         : plain;
   }
+
+  /** Returns whether the server's revision allows only an object as a tool's structured output. */
+  public boolean outputsOnlyObjects() {
+    return !isStateless();
+  }
 }

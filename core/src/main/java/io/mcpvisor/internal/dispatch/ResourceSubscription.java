@@ -1,6 +1,10 @@
 package io.mcpvisor.internal.dispatch;
 
+import io.mcpvisor.ServerState;
+import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.client.HandshakeResult;
+import io.mcpvisor.internal.json.Json;
+import io.mcpvisor.internal.protocol.ErrorCode;
 import io.mcpvisor.internal.protocol.Message;
 import io.mcpvisor.internal.routing.Route;
 import io.mcpvisor.internal.routing.ServerView;
@@ -22,10 +26,12 @@ final class ResourceSubscription {
 
   private final Map<Route, Consumer<Message>> subscribers = new LinkedHashMap<>();
   private final AtomicInteger queued = new AtomicInteger();
+  private final Executor loop;
   private boolean stopped;
 
   ResourceSubscription(
       ServerView view, List<Route> routes, Executor loop, Consumer<Message> onUpdate) {
+    this.loop = loop;
     for (Route route : routes) {
       if (maySubscribe(route.server().catalog().handshakeResult())) {
         UnaryOperator<String> exposed = uri -> view.expose(route.server(), uri);
@@ -33,7 +39,6 @@ final class ResourceSubscription {
             route,
             update ->
                 enqueue(
-                    loop,
                     () ->
                         onUpdate.accept(
                             update.editParams(params -> ResourceHandler.expose(params, exposed)))));
@@ -48,7 +53,7 @@ final class ResourceSubscription {
   /** Subscribes. The future completes on any thread, with an error only if every server refuses. */
   CompletableFuture<Optional<Message>> start() {
     return subscribers.entrySet().stream()
-        .map(each -> each.getKey().server().subscribe(each.getKey().name(), each.getValue()))
+        .map(each -> subscribe(each.getKey(), each.getValue()))
         .reduce(
             (one, other) ->
                 one.thenCombine(other, (first, second) -> first.isPresent() ? second : first))
@@ -71,7 +76,30 @@ final class ResourceSubscription {
         || (handshake.offers("resources") && !handshake.revision().isStateless());
   }
 
-  private void enqueue(Executor loop, Runnable delivery) {
+  /** Only a running server can say whether it has subscriptions that it has not declared. */
+  private CompletableFuture<Optional<Message>> subscribe(
+      Route route, Consumer<Message> subscriber) {
+    Upstream server = route.server();
+    if (server.catalog().handshakeResult() == null
+        || server.catalog().offers("resources", "subscribe")) {
+      return server.subscribe(route.name(), subscriber);
+    }
+    return server
+        .wake()
+        .thenComposeAsync(
+            status ->
+                status.state() == ServerState.READY && !stopped
+                    ? server.subscribe(route.name(), subscriber)
+                    : CompletableFuture.completedFuture(
+                        Optional.of(
+                            Message.error(
+                                Json.NULL,
+                                ErrorCode.METHOD_NOT_FOUND,
+                                "The server declares no subscriptions, and is not ready to be asked for one."))),
+            loop);
+  }
+
+  private void enqueue(Runnable delivery) {
     if (queued.get() < MAX_QUEUED) {
       queued.incrementAndGet();
       loop.execute(

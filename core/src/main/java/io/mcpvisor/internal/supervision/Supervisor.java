@@ -221,13 +221,8 @@ public final class Supervisor implements Upstream {
     return done;
   }
 
-  /** Returns the whole catalog without the lists that the server has failed to give. */
   public Catalog catalogToSave() {
-    Catalog catalog = wholeCatalog();
-    for (ListKind kind : ListKind.ALL) {
-      catalog = listProblem(kind) == null ? catalog : catalog.without(kind);
-    }
-    return catalog;
+    return catalogCache.withoutFailedLists();
   }
 
   @Override
