@@ -81,8 +81,8 @@ test('a plain login is encrypted when a keyring appears, and is renewed as befor
   assert.deepEqual([docs.grants, filesWith(site.home, [...docs.access.keys()][0])], [['authorization_code', 'refresh_token'], []]);
 });
 
-test("a changed secret lets an entry's running call finish", async (t) => {
-  const site = new Site(t);
+test("a changed secret lets an entry's running call finish, and its old value stays masked", async (t) => {
+  const site = await new Site(t).ready({}, { mcpvisor: { auditResults: true } });
   await site.setSecret('KEY', 'old-value');
   const entry = await opened(site, attach('a', own('stage'), '--secret', 'KEY=KEY'));
   const other = await opened(site, attach('b', own('stage'), '--secret', 'KEY=KEY'));
@@ -92,6 +92,9 @@ test("a changed secret lets an entry's running call finish", async (t) => {
   call.release();
   assert.equal((await call.reply).result.isError, undefined);
   assert.equal(await ofEntry(entry, 'KEY'), 'new-value');
+
+  await entry.tool('echo', { message: 'it was old-value' });
+  assert.match(await until(async () => (await site.cli('calls', 'a', '--json')).stdout.match(/it was [^"]*/)?.[0]), /^it was \*+$/);
 });
 
 test('secret move names what it leaves, undoing keeps a newer value, and check shows no stored value', async (t) => {

@@ -24,6 +24,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The guard of a pool that has a home. It restarts a server when a secret that was filled in at its
@@ -31,6 +32,7 @@ import java.util.stream.Collectors;
  */
 public final class HomeGuard implements ServerGuard {
   private static final long POLL_MILLIS = 500;
+  private static final int MAX_MASKED_VALUES = 16;
 
   private final Home home;
   private final SecretStore secrets;
@@ -39,6 +41,11 @@ public final class HomeGuard implements ServerGuard {
 
   /** The value that servers last got for each secret. */
   private final Map<String, Optional<String>> given = new ConcurrentHashMap<>();
+
+  /**
+   * The last values that processes got for each secret. An old process may answer after a change.
+   */
+  private final Map<String, List<String>> toMask = new ConcurrentHashMap<>();
 
   private final AtomicBoolean watching = new AtomicBoolean();
 
@@ -61,7 +68,7 @@ public final class HomeGuard implements ServerGuard {
         Json.object(
             "secret",
             names.stream()
-                .flatMap(name -> given.getOrDefault(name, Optional.empty()).stream())
+                .flatMap(name -> toMask.getOrDefault(name, List.of()).stream())
                 .toList()));
   }
 
@@ -81,6 +88,14 @@ public final class HomeGuard implements ServerGuard {
       // A change that comes between two starts is left for the watch, which restarts the earlier
       // server too.
       given.replace(name, Optional.empty(), Optional.of(value));
+      toMask.merge(
+          name,
+          List.of(value),
+          (earlier, latest) ->
+              Stream.concat(latest.stream(), earlier.stream())
+                  .distinct()
+                  .limit(MAX_MASKED_VALUES)
+                  .toList());
       return value;
     } catch (ConfigException e) {
       throw new IOException(e.getMessage(), e);
