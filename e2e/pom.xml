@@ -120,6 +120,25 @@
       </properties>
     </profile>
     <profile>
+      <id>meaning</id>
+      <!-- This only makes Maven build the model before the suite that runs it. -->
+      <dependencies>
+        <dependency>
+          <groupId>io.mcpvisor</groupId>
+          <artifactId>mcpvisor-meaning</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>long</id>
       <build>
         <plugins>

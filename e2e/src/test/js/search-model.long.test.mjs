@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { Site, own, until } from './harness.mjs';
 
 const JAR = fileURLToPath(new URL('../../../../meaning/target/mcpvisor-meaning.jar', import.meta.url));
-const skip = !fs.existsSync(JAR) && 'This needs the model. Build it with: mvn package -Pmeaning -pl meaning -am';
+const skip = !fs.existsSync(JAR) && !process.env.REQUIRE_ALL_SUITES && 'This needs the model. Build it with: mvn package -Pmeaning -pl meaning -am';
 const tools = [{ name: 'forecast', description: 'Gives the weather for a city.' }, { name: 'pay', description: 'Transfers money to an account.' }];
 
 async function searchWith(t, searchModel) {
