@@ -28,7 +28,10 @@ import org.springframework.boot.json.JsonParserFactory;
  * exception whose text the model gets.
  */
 record PoolToolCallback(
-    McpPool pool, ToolDefinition tool, String name, Supplier<ObservationRegistry> observations)
+    McpPool pool,
+    ToolDefinition tool,
+    DefaultToolDefinition definition,
+    Supplier<ObservationRegistry> observations)
     implements ToolCallback {
   /** The key under which Spring AI's chat memory knows a conversation. */
   private static final String CONVERSATION = "chat_memory_conversation_id";
@@ -39,7 +42,12 @@ record PoolToolCallback(
   private static final Set<String> WITHHELD = Set.of("exchange", "TOOL_CALL_HISTORY");
 
   @Override
-  public org.springframework.ai.tool.definition.ToolDefinition getToolDefinition() {
+  public DefaultToolDefinition getToolDefinition() {
+    return definition;
+  }
+
+  /** Describes a tool to the model, under this name. */
+  static DefaultToolDefinition define(ToolDefinition tool, String name) {
     // OpenAI refuses the schema of an object that has no properties.
     String schema =
         tool.inputSchema().containsKey("properties")

@@ -42,7 +42,10 @@ final class PoolToolCallbacks implements ToolCallbackProvider {
             (name, same) ->
                 owners.putIfAbsent(name, same.size() == 1 ? same.get(0).functionName() : NOBODY));
     return tools.stream()
-        .map(tool -> new PoolToolCallback(pool, tool, nameOf(tool), observations))
+        .map(
+            tool ->
+                new PoolToolCallback(
+                    pool, tool, PoolToolCallback.define(tool, nameOf(tool)), observations))
         .toArray(ToolCallback[]::new);
   }
 

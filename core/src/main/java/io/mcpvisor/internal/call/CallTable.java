@@ -394,4 +394,19 @@ public final class CallTable {
   private List<Call> waiting() {
     return open.stream().filter(Call::isWaiting).toList();
   }
+
+  /**
+   * Runs the action if no call runs. The test is queued, because the table may be in the middle of
+   * a change.
+   */
+  public void runIfNoneRuns(Runnable action) {
+    context
+        .serial()
+        .execute(
+            () -> {
+              if (noneRuns()) {
+                action.run();
+              }
+            });
+  }
 }

@@ -49,6 +49,7 @@ public interface Upstream {
   /** Reads a list again if it may be stale. Completes when that has ended, or at once. */
   CompletableFuture<Void> freshen(ListKind kind);
 
+  /** Returns what the last reading of a list had beside its entries. */
   ListDetails details(ListKind kind);
 
   /** Returns why the running process has failed to give a list, or null. */

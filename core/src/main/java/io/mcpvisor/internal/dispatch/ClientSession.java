@@ -121,7 +121,6 @@ public final class ClientSession {
     }
   }
 
-  /** Returns null until the client sets a log level. */
   /**
    * Returns whether the client has been answered for this list before a server had given its own.
    */
@@ -133,6 +132,7 @@ public final class ClientSession {
     incompleteLists.add(kind);
   }
 
+  /** Returns null until the client sets a log level. */
   public @Nullable String logLevel() {
     return logLevel;
   }

@@ -212,6 +212,16 @@ public final class Json {
   }
 
   /**
+   * Returns whether this is an object that no other parser could read differently. It has no name
+   * twice, and no member past the reader's limit, which is forwarded but shows as missing.
+   */
+  public boolean isWhollyReadObject() {
+    return isObject()
+        && duplicateName() == null
+        && fields().values().stream().noneMatch(Json::isMissing);
+  }
+
+  /**
    * Returns a copy with a member replaced in place, or added at the end. Null and {@link #MISSING}
    * remove the member. If this value is not an object, it is treated as an empty object.
    */

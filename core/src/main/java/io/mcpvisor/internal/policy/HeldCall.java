@@ -142,15 +142,9 @@ public final class HeldCall {
   /** A model may write the same arguments in another order. */
   private static boolean areSame(Json arguments, Json others) {
     return arguments.equals(others)
-        || (isWhollyRead(arguments)
-            && isWhollyRead(others)
+        || (arguments.isWhollyReadObject()
+            && others.isWhollyReadObject()
             && arguments.fields().equals(others.fields()));
-  }
-
-  private static boolean isWhollyRead(Json object) {
-    return object.isObject()
-        && object.duplicateName() == null
-        && object.fields().values().stream().noneMatch(Json::isMissing);
   }
 
   CallHandle start(CallInterceptor.Chain approved) {

@@ -36,7 +36,7 @@ final class PinInterceptor implements CallInterceptor {
                 + Text.quoted(request.serverName())
                 + " is pinned, and "
                 + Text.quoted(request.tool())
-                + " is not among its accepted tools. If it is new or changed, a person can see that with:  "
+                + " is not among its accepted tools. If it is new or changed, a person can see that with: "
                 + Text.command("pins", request.serverName()));
   }
 

@@ -83,11 +83,7 @@ final class ArgumentMatcher {
   }
 
   private static Match matchMembers(Json wanted, Json value, ArgumentSchema schema) {
-    Map<String, Json> members = value.fields();
-    // Members past the reader's limit are forwarded, but show as missing.
-    if ((value.isPresent() && !value.isObject())
-        || value.duplicateName() != null
-        || members.values().stream().anyMatch(Json::isMissing)) {
+    if (value.isPresent() && !value.isWhollyReadObject()) {
       return Match.PERHAPS;
     }
     Match match = Match.YES;

@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * match, on one thread.
  */
 final class ArgumentSchema {
-
   /** With more subschemas than this, as in a loop of references, the value counts as unknown. */
   private static final int MAX_CHOICES = 200;
 

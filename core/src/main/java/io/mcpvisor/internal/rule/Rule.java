@@ -44,13 +44,16 @@ public record Rule(
           true);
 
   public static Rule unreadable(String problem, List<String> servers, List<String> tools) {
-    return new Rule(
-        "", Action.DENY, servers, tools, List.of(), Map.of(), Json.EMPTY_OBJECT, false, problem);
+    return denying(servers, tools, problem);
   }
 
   public static Rule denying(List<String> servers, List<String> tools) {
+    return denying(servers, tools, null);
+  }
+
+  private static Rule denying(List<String> servers, List<String> tools, @Nullable String problem) {
     return new Rule(
-        "", Action.DENY, servers, tools, List.of(), Map.of(), Json.EMPTY_OBJECT, false, null);
+        "", Action.DENY, servers, tools, List.of(), Map.of(), Json.EMPTY_OBJECT, false, problem);
   }
 
   public boolean meansSameAs(Rule other) {

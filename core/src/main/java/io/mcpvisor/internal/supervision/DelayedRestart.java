@@ -7,6 +7,7 @@ import io.mcpvisor.internal.client.ServerContext;
 import io.mcpvisor.internal.concurrent.ResettableTimer;
 import io.mcpvisor.internal.transport.FailureCause;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -14,14 +15,12 @@ import org.jspecify.annotations.Nullable;
 final class DelayedRestart {
   private static final Duration LONGEST_DELAY = Duration.ofSeconds(20);
 
-  private final ServerContext context;
   private final CallTable calls;
   private final Consumer<FailureCause> restart;
   private final ResettableTimer deadline;
   private @Nullable FailureCause pending;
 
   DelayedRestart(ServerContext context, CallTable calls, Consumer<FailureCause> restart) {
-    this.context = context;
     this.calls = calls;
     this.restart = restart;
     this.deadline = context.newTimer(() -> restart.accept(requireNonNull(pending)));
@@ -39,15 +38,7 @@ final class DelayedRestart {
 
   void callEnded() {
     if (pending != null) {
-      // This is queued, because the call table may be in the middle of a change.
-      context
-          .serial()
-          .execute(
-              () -> {
-                if (pending != null && calls.noneRuns()) {
-                  restart.accept(pending);
-                }
-              });
+      calls.runIfNoneRuns(() -> Optional.ofNullable(pending).ifPresent(restart));
     }
   }
 

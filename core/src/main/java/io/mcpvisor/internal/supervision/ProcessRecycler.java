@@ -9,6 +9,7 @@ import io.mcpvisor.internal.settings.Setting;
 import io.mcpvisor.internal.settings.Settings;
 import io.mcpvisor.internal.text.Text;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -78,15 +79,7 @@ final class ProcessRecycler {
 
   void proceedIfQuiet() {
     if (pendingReason != null) {
-      // This is queued, because the call table may be in the middle of a change.
-      context
-          .serial()
-          .execute(
-              () -> {
-                if (pendingReason != null && calls.noneRuns()) {
-                  recycle.accept(pendingReason);
-                }
-              });
+      calls.runIfNoneRuns(() -> Optional.ofNullable(pendingReason).ifPresent(recycle));
     }
   }
 

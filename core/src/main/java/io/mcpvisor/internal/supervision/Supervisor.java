@@ -221,6 +221,9 @@ public final class Supervisor implements Upstream {
     return done;
   }
 
+  /**
+   * Returns the whole catalog, but for a list that is empty only because its reading has failed.
+   */
   public Catalog catalogToSave() {
     return catalogCache.withoutFailedLists();
   }

@@ -50,7 +50,6 @@ public final class FakeUpstream implements Upstream {
   public final Map<Object, String> logLevels = new HashMap<>();
   public Settings settings = Settings.DEFAULTS;
   public Catalog catalog;
-
   public Status status;
   public boolean busyStarting;
   public boolean changingEra;

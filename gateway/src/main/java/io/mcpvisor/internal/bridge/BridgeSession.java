@@ -231,7 +231,6 @@ final class BridgeSession {
     }
     RequestContext context = RequestContext.of(from.session(), view, folder, false);
     if (message.isRequest()) {
-
       dispatcher.request(context, message, responder);
     } else if (message.is("notifications/roots/list_changed") && !bridged.isShared()) {
       server.sendNotification(message);

@@ -69,7 +69,6 @@ final class SavedToolCheck implements CallInterceptor {
 
   private void called(String name, Outcome outcome) {
     if (outcome instanceof Outcome.Answered) {
-
       believed.remove(name);
     } else if (outcome instanceof Outcome.Denied) {
       learn(name, server.supervisor().catalog().tool(name));

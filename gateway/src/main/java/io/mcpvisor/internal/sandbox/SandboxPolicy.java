@@ -41,6 +41,7 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
           ".netrc",
           ".git-credentials");
 
+  /** sandbox-runtime lets every server write to these. */
   private static final List<String> WRITABLE_BY_DEFAULT =
       List.of(".npm/_logs", ".claude/debug", "/tmp/claude");
 
@@ -124,12 +125,7 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
                     "denyWrite",
                     texts(
                         Stream.concat(
-                            readOnly.stream()
-                                .filter(
-                                    path ->
-                                        isWithin(path, writable)
-                                            || writable.stream()
-                                                .anyMatch(root -> root.startsWith(path))),
+                            readOnly.stream().filter(path -> overlaps(path, writable)),
                             unaskedWrites(writable)))))
         .with("network", sandbox.toJson().get("network"))
         // A mount is lost when its file or folder is replaced, so the sandbox must end then.
@@ -146,10 +142,7 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
     return inHomes(WRITABLE_BY_DEFAULT)
         .filter(Files::exists)
         .map(SandboxPolicy::real)
-        .filter(
-            path ->
-                !isWithin(path, writable)
-                    && writable.stream().noneMatch(root -> root.startsWith(path)));
+        .filter(path -> !overlaps(path, writable));
   }
 
   /** sandbox-runtime would take the name of such a file for a pattern, which does not match it. */
@@ -240,6 +233,11 @@ record SandboxPolicy(Home home, List<Path> configFiles, Map<String, String> envi
       paths.add(real(folder.resolve(path)));
     }
     return paths;
+  }
+
+  /** Returns whether a path lies in one of the folders, or holds one. */
+  private static boolean overlaps(Path path, List<Path> folders) {
+    return isWithin(path, folders) || folders.stream().anyMatch(folder -> folder.startsWith(path));
   }
 
   private static boolean isWithin(Path path, List<Path> folders) {

@@ -193,9 +193,11 @@ async function run() {
     sandbox.cleanupAfterCommand();
   });
   process.on('SIGTERM', () => exit(128 + os.constants.signals.SIGTERM));
-  if (process.platform === 'linux') watchGuardedFiles(sandbox.getFsReadConfig().denyOnly, (file) => fail(`the sandbox has ended, because ${file} was replaced and would no longer be guarded.`));
+  if (process.platform === 'linux') {
+    watchGuardedFiles(sandbox.getFsReadConfig().denyOnly, (file) => fail(`the sandbox has ended, because ${file} was replaced and would no longer be guarded.`));
+    notePlaceholders();
+  }
 
-  if (process.platform === 'linux') notePlaceholders();
   const { line, carriers } = innerCommand(allowedDomains);
   const wrapped = await sandbox.wrapWithSandbox(line);
   server = spawn('/bin/bash', ['-c', process.platform === 'linux' ? `exec ${wrapped}` : wrapped], { stdio: ['inherit', 'inherit', 'pipe'], env: { ...process.env, ...carriers } });

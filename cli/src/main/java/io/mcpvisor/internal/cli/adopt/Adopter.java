@@ -116,7 +116,7 @@ public final class Adopter {
         .toList();
   }
 
-  /** A file without that word need not be parsed, so a mistake in it keeps nobody from leaving. */
+  /** A file that never mentions mcpvisor has nothing to undo, so it need not even be valid. */
   private static boolean mentionsMcpvisor(TextFile file) {
     return file.text().toLowerCase(Locale.ROOT).contains("mcpvisor");
   }
