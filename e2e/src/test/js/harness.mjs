@@ -34,7 +34,8 @@ export async function until(probe) {
   return value;
 }
 
-export const runs = (pid) => /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout.trim());
+/** A zombie that ps marks with l still has threads, which keep its ports and pipes open. */
+export const runs = (pid) => /^[^Z]|l/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout.trim());
 
 /** Returns the path of a system program. If it is missing, the test is skipped, or fails if all suites are required. */
 export function needs(t, program) {
