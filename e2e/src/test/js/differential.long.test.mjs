@@ -42,14 +42,13 @@ for (const server of ['everything', 'filesystem', 'memory']) {
     await site.ready({ shared: { ...entry, tags: ['shared'] }, own: { ...entry, scope: 'session' } });
     const command = ['--', entry.command, ...entry.args];
     const directly = { ...entry, env: site.stdio([]).env, stderr: 'ignore' };
-    const run = async (connect, options, prefix) => {
-      const { asked, prepare } = answering();
-      const client = await site[connect]({ ...options, capabilities, prepare });
+    const run = async (connect, { root, prefix, ...options }) => {
+      const { asked, prepare } = answering(root);
+      const client = await site[connect]({ ...options, capabilities: { ...capabilities, ...(root && { roots: {} }) }, prepare });
       const transcript = await transcriptOf(client, { server, folder, asked, prefix });
       await client.close();
       return transcript;
     };
-    // A session's process gets the folder of proxy as its root.
     const stdio = (args, Transport = StdioClientTransport) => ({ transport: new Transport(site.stdio(args, folder)) });
     // Only the everything server has no state that two runs would share, and only its task takes long.
     const inTurn = async (runs) => {
@@ -65,10 +64,14 @@ for (const server of ['everything', 'filesystem', 'memory']) {
       async () => assert.deepEqual(await run('client', stdio(['attach', ...command])), direct),
       async () => assert.deepEqual(await run('client', { route: '/mcp/servers/own' }), served),
       async () => assert.deepEqual(await run('client', { transport: new SSEClientTransport(new URL(site.url('/sse/servers/own'))) }), served),
-      async () => assert.deepEqual(await run('client', stdio(['proxy', '--url', site.url('/mcp/servers/own')])), served),
+      async () => {
+        // A session's process gets the folder of proxy as its root.
+        const rooted = await run('client', { transport: new StdioClientTransport(directly), root: folder });
+        assert.deepEqual(await run('client', stdio(['proxy', '--url', site.url('/mcp/servers/own')])), withListChanged(rooted));
+      },
       async () => assert.deepEqual(await run('client', { route: '/mcp/servers/shared' }), served),
     ]);
-    assert.deepEqual(merged(await run('client', { route: '/mcp?tags=shared' }, 'shared__'), direct), served);
+    assert.deepEqual(merged(await run('client', { route: '/mcp?tags=shared', prefix: 'shared__' }), direct), served);
 
     // These servers do not speak 2026-07-28, so its client is compared with the older client's direct run.
     const translated = withoutRevision(served);

@@ -79,6 +79,14 @@ test('a real file server of one session gets the roots of that client alone', as
   }
 });
 
+test('a list that depends on roots is not shown to a session whose process would have none, nor the reverse', async (t) => {
+  const site = await new Site(t).ready({ it: { ...official('everything'), scope: 'session' } });
+  const listsRootsTool = async (route) => (await (await site.bare({ route })).tools()).includes('it__get-roots-list');
+  const inFolder = `/mcp?workspace=${site.dir}`;
+  for (const route of [inFolder, '/mcp', inFolder, '/mcp']) assert.equal(await listsRootsTool(route), route === inFolder, route);
+  assert.equal((await site.status('it')).processes, 2, 'each kind of session needs one start');
+});
+
 test('a lazy server starts on first use, and stops when it is idle', async (t) => {
   const site = await new Site(t).ready({ it: own('stage', { lazy: true, idleTimeout: '200ms' }) });
   assert.equal((await site.status('it')).state, 'idle');

@@ -1,6 +1,7 @@
 // Drives one of the protocol's reference servers with an official client, and returns all that the client saw.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CallToolResultSchema, CreateMessageRequestSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { pathToFileURL } from 'node:url';
+import { CallToolResultSchema, CreateMessageRequestSchema, ElicitRequestSchema, ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 
 export const capabilities = { sampling: { tools: {} }, elicitation: { form: {}, url: {} } };
 
@@ -38,8 +39,8 @@ const calls = (folder) => ({
   ],
 });
 
-/** Returns the function that prepares a client of either release, and the list of what that client is asked. */
-export function answering() {
+/** Returns the function that prepares a client of either release, and the list of what that client is asked. The client offers `root`, if that is given. */
+export function answering(root) {
   const asked = [];
   const prepare = (client) => {
     const isFirstRelease = 'experimental' in client;
@@ -47,6 +48,7 @@ export function answering() {
       client.setRequestHandler(isFirstRelease ? schema : schema.shape.method.value, ({ method, params }) => (asked.push({ method, params }), result));
     answer(CreateMessageRequestSchema, { role: 'assistant', model: 'scripted', content: { type: 'text', text: 'forty-two' } });
     answer(ElicitRequestSchema, { action: 'accept', content: { name: 'A name' } });
+    if (root) client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [{ uri: pathToFileURL(root).href }] }));
   };
   return { asked, prepare };
 }

@@ -90,7 +90,7 @@ public final class ClientCapabilities {
    * Returns the {@link ClientOffer#listKey} of the exclusive client, or missing if there is none.
    */
   Json exclusiveKey() {
-    return exclusive == null ? Json.MISSING : exclusive.offer().listKey();
+    return exclusive == null ? Json.MISSING : exclusive.offer().listKey(!roots.isMissing());
   }
 
   /** Sets the roots, and returns whether they have changed. */

@@ -11,9 +11,18 @@ import io.mcpvisor.internal.protocol.Revision;
  *     initialize}, or missing
  */
 public record ClientOffer(Revision revision, Json capabilities, Json info, Json meta) {
-  /** Returns the part on which a server's lists may well depend. */
-  public Json listKey() {
-    return Json.object("stateless", revision.isStateless()).with("capabilities", capabilities);
+  /**
+   * Returns the part on which a server's lists may well depend.
+   *
+   * @param hasWorkspace whether the server is told of roots even if the client declares none
+   */
+  public Json listKey(boolean hasWorkspace) {
+    return Json.object("stateless", revision.isStateless())
+        .with(
+            "capabilities",
+            hasWorkspace && !capabilities.has("roots")
+                ? capabilities.with("roots", Json.EMPTY_OBJECT)
+                : capabilities);
   }
 
   /** Returns the part that a server's handshake depends on. */

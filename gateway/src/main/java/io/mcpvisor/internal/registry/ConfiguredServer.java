@@ -281,7 +281,9 @@ public final class ConfiguredServer implements MonitoredServer {
         hold(
             workspace == null ? original : original.in(workspace),
             List.of(this, sharedBy),
-            catalogFor(client));
+            client == null
+                ? primary.wholeCatalog()
+                : catalogFor(client.offer().listKey(workspace != null)));
     if (client != null) {
       lease.server().setExclusiveClient(client);
     }
@@ -372,13 +374,11 @@ public final class ConfiguredServer implements MonitoredServer {
   }
 
   /** A server may list other tools for a client with other capabilities. */
-  private Catalog catalogFor(@Nullable ExclusiveClient client) {
+  private Catalog catalogFor(Json listKey) {
     Catalog last = primary.wholeCatalog();
-    return client == null
-            || last.client().isMissing()
-            || last.client().equals(client.offer().listKey())
+    return last.client().isMissing() || last.client().equals(listKey)
         ? last
-        : catalogsByClient.getOrDefault(client.offer().listKey(), Catalog.UNKNOWN);
+        : catalogsByClient.getOrDefault(listKey, Catalog.UNKNOWN);
   }
 
   private Stream<Supervisor> all() {
