@@ -17,6 +17,7 @@ import io.mcpvisor.internal.text.Units;
 import io.mcpvisor.internal.transport.FailureCause;
 import io.mcpvisor.internal.transport.Transport;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.OptionalLong;
@@ -65,8 +66,10 @@ public final class CallTable {
   /** Null while the server takes no calls. */
   private @Nullable InitializedConnection connection;
 
-  /** Whether new calls wait although the server is ready, so that it can be recycled. */
-  private boolean paused;
+  /**
+   * The parts that make new calls wait although the server is ready, so that it can be restarted.
+   */
+  private final Set<Object> pausedBy = new HashSet<>(0);
 
   /** Whether the current process has had a call, and so may have state that a caller relies on. */
   private boolean processUsed;
@@ -125,10 +128,11 @@ public final class CallTable {
     waiting().forEach(call -> send(call, ready));
   }
 
-  public void setPaused(boolean pause) {
-    boolean resumes = paused && !pause;
-    paused = pause;
-    if (resumes && connection != null) {
+  /** Begins or ends one part's pause. New calls wait until every part has ended its own. */
+  public void setPaused(Object by, boolean pause) {
+    if (pause) {
+      pausedBy.add(by);
+    } else if (pausedBy.remove(by) && pausedBy.isEmpty() && connection != null) {
       resume(connection);
     }
   }
@@ -249,7 +253,8 @@ public final class CallTable {
               "it has asked to be left alone for another "
                   + Units.duration(Duration.ofMillis(retryAfterLeft))
                   + " (Retry-After)"));
-    } else if (connection != null && (!paused || call.roundTrips > 0 || call.task != null)) {
+    } else if (connection != null
+        && (pausedBy.isEmpty() || call.roundTrips > 0 || call.task != null)) {
       send(call, connection);
     } else {
       setDeadline(call, clock.millis() + call.waitTimeout);

@@ -31,7 +31,7 @@ final class DelayedRestart {
       restart.accept(cause);
     } else if (pending == null) {
       pending = cause;
-      calls.setPaused(true);
+      calls.setPaused(this, true);
       deadline.scheduleIn(LONGEST_DELAY);
     }
   }
@@ -47,7 +47,7 @@ final class DelayedRestart {
     if (pending != null) {
       pending = null;
       deadline.clear();
-      calls.setPaused(false);
+      calls.setPaused(this, false);
     }
   }
 }

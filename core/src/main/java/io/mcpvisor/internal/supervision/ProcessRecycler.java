@@ -87,12 +87,12 @@ final class ProcessRecycler {
   void cancel() {
     pendingReason = null;
     holdTimer.clear();
-    calls.setPaused(false);
+    calls.setPaused(this, false);
   }
 
   private void hold(boolean hold) {
     holding = hold;
-    calls.setPaused(hold);
+    calls.setPaused(this, hold);
     long longest = Math.min(HOLD_MILLIS, context.settings().millis(Setting.WAIT_TIMEOUT) / 2);
     holdTimer.scheduleIn(Duration.ofMillis(hold ? longest : SERVE_MILLIS));
   }
