@@ -36,7 +36,7 @@ jobs:
       - if: runner.os != 'Windows'
         run: mvn -B verify -Plong
       - if: runner.os == 'Linux'
-        run: .ci/api.sh
+        run: .ci/api.sh && node --test e2e/outside/upgrade.test.mjs
       # The gauntlet finds processes through /proc.
       - if: runner.os == 'Linux'
         run: node gauntlet/gauntlet.mjs --slack 4
