@@ -143,7 +143,7 @@ test('proxies start one gateway between them, each with its own filter and works
   const { pid } = before;
   process.kill(pid, 'SIGKILL');
   await until(() => !runs(pid));
-  assert.match(texts(await call(web, 'web__who'))[1], /has restarted/);
+  assert.match(texts(await call(web, 'web__who')).join('\n'), /^\{"pid".*\n.*has restarted/);
   // The pid, the secrets and the port for attached entries change with each start. Everything else must stay the same.
   const { token, attachPort, entrySecret, gatewaySecret } = before;
   assert.deepEqual({ ...site.address, pid, token, attachPort, entrySecret, gatewaySecret }, before);
