@@ -7,7 +7,6 @@ import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.client.ExclusiveClient;
 import io.mcpvisor.internal.client.HandshakeResult;
 import io.mcpvisor.internal.concurrent.Clock;
-import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.pool.Lease;
 import io.mcpvisor.internal.pool.Pool;
 import io.mcpvisor.internal.settings.Endpoint;
@@ -57,8 +56,6 @@ public final class ConfiguredServer implements MonitoredServer {
   /** How long the running calls of a retired entry get to finish. */
   private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(20);
 
-  private static final int MAX_CATALOGS = 8;
-
   /**
    * The definition at creation. The pool finds leases by it, so it must not follow later changes.
    */
@@ -75,10 +72,7 @@ public final class ConfiguredServer implements MonitoredServer {
   /** Keeps the spare of the latest session's server, so that the next session finds it. */
   private Transport.@Nullable Launcher keptSpare;
 
-  /**
-   * The catalogs of session-scoped processes, by the client that each was made for, oldest first.
-   */
-  private final Map<Json, Catalog> catalogsByClient = new LinkedHashMap<>(0);
+  private final CatalogsByClient catalogsByClient = new CatalogsByClient();
 
   private final Pool pool;
   private final SupervisorListener listener;
@@ -277,18 +271,18 @@ public final class ConfiguredServer implements MonitoredServer {
    * @param client null for a workspace's instance, which several clients may share
    */
   Lease lease(Object sharedBy, @Nullable Path workspace, @Nullable ExclusiveClient client) {
-    Lease lease =
-        hold(
-            workspace == null ? original : original.in(workspace),
-            List.of(this, sharedBy),
-            client == null
-                ? primary.wholeCatalog()
-                : catalogFor(client.offer().listKey(workspace != null)));
+    ServerDefinition server = workspace == null ? original : original.in(workspace);
+    Catalog last = primary.wholeCatalog();
+    Catalog known =
+        client == null
+            ? last
+            : catalogsByClient.find(client.offer().listKey(workspace != null), last);
+    Lease lease = hold(server, List.of(this, sharedBy), known);
     if (client != null) {
       lease.server().setExclusiveClient(client);
     }
     if (scope() == Scope.SESSION && settings().get(Setting.SPARE)) {
-      keepSpare(pool.spareOf(workspace == null ? original : original.in(workspace), listener));
+      keepSpare(pool.spareOf(server, listener));
     }
     instances.merge(lease.server(), 1, Integer::sum);
     expectedExits.removeIf(CompletableFuture::isDone);
@@ -344,10 +338,7 @@ public final class ConfiguredServer implements MonitoredServer {
         // That text may mention the instance's workspace.
         common = common.with(handshakeResult.withoutFreeText());
       }
-      catalogsByClient.put(common.client(), common);
-      if (catalogsByClient.size() > MAX_CATALOGS) {
-        catalogsByClient.remove(catalogsByClient.keySet().iterator().next());
-      }
+      catalogsByClient.add(common);
       primary.remember(common);
       catalogs.save(definition, common);
     }
@@ -371,14 +362,6 @@ public final class ConfiguredServer implements MonitoredServer {
       lease.server().startAfter(predecessorGone);
     }
     return lease;
-  }
-
-  /** A server may list other tools for a client with other capabilities. */
-  private Catalog catalogFor(Json listKey) {
-    Catalog last = primary.wholeCatalog();
-    return last.client().isMissing() || last.client().equals(listKey)
-        ? last
-        : catalogsByClient.getOrDefault(listKey, Catalog.UNKNOWN);
   }
 
   private Stream<Supervisor> all() {
