@@ -223,9 +223,13 @@ test('no output schema fails the list for either official client, and a sound on
   const foreign = ['^a\\-b$', '(?P<year>\\d+)', '(?i)yes', '[\\w-.]+', 'a{', '^.*\\Z', 'a++', '(', '\\p{Han}'].map((pattern) => property({ type: 'string', pattern }));
   const recursive = { $defs: { Node: property({ $ref: '#/$defs/Node' }) }, $ref: '#/$defs/Node' };
   unsound.push(property({ $ref: '#/$defs/loop' }, { $defs: { loop: { $ref: '#/$defs/loop' } } }));
+  unsound.push(property({ $ref: '#it' }, { $defs: { other: { $id: 'https://example.com/3', $defs: { it: { $anchor: 'it' } } } } }));
+  unsound.push(property({ $ref: '#top' }, { $anchor: 'top' }), property({ $id: 'Twice' }, { $defs: { again: { $id: 'Twice' } } }));
   const sound = [
     property({ $ref: '#/$defs/a~1b%20c' }, { $defs: { 'a/b c': { type: 'string' }, unused: { $ref: '#/none' } } }),
     property({ type: 'array', items: { $ref: '#' } }),
+    property({ $ref: 'item.json' }, { $id: 'https://example.com/1/root.json', $defs: { item: { $id: 'https://example.com/1/item.json' } } }),
+    property({ $ref: 'https://example.com/2/item.json#it' }, { $id: 'https://example.com/2/root.json', $defs: { item: { $id: 'item.json', $defs: { default: { $anchor: 'it' } } } } }),
     property({ type: ['string', 'null'], format: 'unknown', default: { $ref: 'data' } }),
     { type: 'object', properties: { id: { type: 'string' }, pattern: { type: 'string' } } },
     ...['^[\\w.-]+@[a-z0-9\\-]{2,}$', '(?<y>\\d{4})-(?:0[1-9]|1[0-2])(?!x)', '^\\p{L}[^]*\\/\\u{1F600}', '[+-]?'].map((pattern) => property({ type: 'string', pattern })),

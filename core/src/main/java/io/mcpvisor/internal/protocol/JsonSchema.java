@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mcpvisor.internal.json.Json;
 import io.mcpvisor.internal.text.Text;
+import java.net.URI;
 import java.net.URLDecoder;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -43,32 +44,35 @@ public final class JsonSchema {
   private static final Set<String> WITH_NAMED =
       Set.of("properties", "patternProperties", "dependentSchemas", "dependencies");
 
+  /** Keywords whose members have names of the author's choice, such as "default". */
+  private static final Set<String> BY_NAME =
+      Set.of("$defs", "definitions", "properties", "patternProperties", "dependencies");
+
   /** Keywords whose values are data, in which {@code $id} means nothing. */
   public static final Set<String> DATA = Set.of("default", "const", "enum", "examples");
 
   private static final int MAX_REFERENCES_IN_A_ROW = 100;
 
-  /** A subschema, and the schema with an {@code $id} against which its references are resolved. */
-  private record Place(Json schema, Json resource) {}
+  /** Each id and anchor below an id repeats it, so a long one would take much time and memory. */
+  private static final int MAX_ID_LENGTH = 2048;
 
   private final Json root;
+  private final String rootId;
 
-  /**
-   * The subschemas that have an {@code $id} or an anchor, by the text with which a reference names
-   * them.
-   */
+  /** The subschemas that have an {@code $id} or an anchor, by the URI that names each. */
   private final Map<String, Json> named = new HashMap<>();
 
-  /** The same, with each anchor behind the id of its schema. */
-  private final Map<String, Json> scoped = new HashMap<>();
+  /** The base URI of each subschema that has a {@code $ref}. */
+  private final IdentityHashMap<Json, String> bases = new IdentityHashMap<>();
 
   private final IdentityHashMap<Json, Map<String, Json>> members = new IdentityHashMap<>();
 
-  /** An id or anchor that is malformed, or that two different subschemas have. */
+  /** An id or anchor that is malformed, or that is given twice. */
   private @Nullable String badName;
 
   public JsonSchema(Json schema) {
     this.root = schema.copy(); // A walk parses every part, and the catalog must not keep those.
+    this.rootId = baseOf(root, "");
     collectNames(root, "");
   }
 
@@ -78,12 +82,7 @@ public final class JsonSchema {
       return schema.get("type").text().equals("object");
     }
     JsonSchema walker = new JsonSchema(schema);
-    return walker
-        .follow(new Place(walker.root, walker.root))
-        .schema
-        .get("type")
-        .text()
-        .equals("object");
+    return walker.follow(walker.root).get("type").text().equals("object");
   }
 
   /** Returns the subschemas that have an {@code $id}, by that id. */
@@ -92,13 +91,24 @@ public final class JsonSchema {
       return Map.of();
     }
     Map<String, Json> ids = new JsonSchema(schema).named;
-    ids.keySet().removeIf(name -> name.startsWith("#"));
+    ids.keySet().removeIf(name -> name.contains("#"));
     return ids;
   }
 
   /** Returns what a subschema's {@code $ref} names, which may be another reference, or missing. */
   public Json targetOf(Json subschema) {
-    return resolve(subschema.get("$ref").text(), root).schema;
+    String reference = subschema.get("$ref").text();
+    String[] parts = reference.split("#", 2);
+    String id = resolve(bases.getOrDefault(subschema, rootId), parts[0]);
+    String fragment = parts.length == 1 || parts[1].equals("/") ? "" : parts[1];
+    // Ajv removes dot segments and a fragment from the base of a reference, but not from every id.
+    if ((id.contains("./") && !reference.startsWith("#"))
+        || (reference.isEmpty() && root.get("$id").text().matches("[^#]*+#.+"))) {
+      return Json.MISSING;
+    } else if (!fragment.isEmpty() && !fragment.startsWith("/")) {
+      return named.getOrDefault(id + "#" + fragment, Json.MISSING);
+    }
+    return at(fragment, id.equals(rootId) ? root : named.getOrDefault(id, Json.MISSING));
   }
 
   /** Returns the first problem of a subschema that is in use, or a reference that leads nowhere. */
@@ -107,10 +117,9 @@ public final class JsonSchema {
       return "has the id or anchor " + Text.quoted(badName) + ", which is malformed or not unique";
     }
     Set<Json> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-    Deque<Place> open = new ArrayDeque<>(List.of(new Place(root, root)));
+    Deque<Json> open = new ArrayDeque<>(List.of(root));
     while (!open.isEmpty()) {
-      Place place = open.remove();
-      Json schema = place.schema;
+      Json schema = open.remove();
       if (!seen.add(schema)) {
         continue;
       }
@@ -118,12 +127,8 @@ public final class JsonSchema {
       if (problem != null) {
         return problem;
       }
-      Json resource =
-          schema.get("$id").isString() && !schema.get("$id").text().startsWith("#")
-              ? schema
-              : place.resource;
       if (schema.get("$ref").isString()) {
-        Place target = resolve(schema.get("$ref").text(), resource);
+        Json target = targetOf(schema);
         if (!endsInSchema(target)) {
           return "has the $ref "
               + Text.quoted(schema.get("$ref").text())
@@ -131,12 +136,7 @@ public final class JsonSchema {
         }
         open.add(target);
       }
-      schema
-          .fields()
-          .forEach(
-              (keyword, value) ->
-                  childrenOf(keyword, value)
-                      .forEach(child -> open.add(new Place(child, resource))));
+      schema.fields().forEach((keyword, value) -> open.addAll(childrenOf(keyword, value)));
     }
     return null;
   }
@@ -152,31 +152,24 @@ public final class JsonSchema {
     return WITH_ONE.contains(keyword) ? List.of(value) : List.of();
   }
 
-  private boolean endsInSchema(Place target) {
-    Json end = follow(target).schema;
+  private boolean endsInSchema(Json target) {
+    Json end = follow(target);
     return end.isObject() || end.kind() == Json.Kind.BOOLEAN;
   }
 
-  private Place follow(Place place) {
+  private Json follow(Json schema) {
     for (int i = 0; i < MAX_REFERENCES_IN_A_ROW; i++) {
-      if (!place.schema.get("$ref").isString()) {
-        return place;
+      if (!schema.get("$ref").isString()) {
+        return schema;
       }
-      place = resolve(place.schema.get("$ref").text(), place.resource);
+      schema = targetOf(schema);
     }
-    return new Place(Json.MISSING, root);
+    return Json.MISSING;
   }
 
-  private Place resolve(String reference, Json resource) {
-    String[] parts = reference.split("#", 2);
-    Json start = parts[0].isEmpty() ? resource : named.getOrDefault(parts[0], Json.MISSING);
-    String fragment = parts.length == 1 || parts[1].equals("/") ? "" : parts[1];
-    if (!fragment.isEmpty() && !fragment.startsWith("/")) {
-      return new Place(
-          start.isMissing() ? start : named.getOrDefault("#" + fragment, Json.MISSING), start);
-    }
+  private Json at(String pointer, Json start) {
     Json found = start;
-    for (String step : fragment.isEmpty() ? new String[0] : fragment.substring(1).split("/", -1)) {
+    for (String step : pointer.isEmpty() ? new String[0] : pointer.substring(1).split("/", -1)) {
       try {
         String name =
             URLDecoder.decode(step.replace("+", "%2B"), UTF_8)
@@ -187,7 +180,7 @@ public final class JsonSchema {
         found = Json.MISSING;
       }
     }
-    return new Place(found, start);
+    return found;
   }
 
   private static Map<String, Json> byName(Json container) {
@@ -196,34 +189,59 @@ public final class JsonSchema {
     return all;
   }
 
-  private void collectNames(Json value, String outerId) {
-    String id = value.get("$id").isString() ? value.get("$id").text() : outerId;
-    value.items().forEach(item -> collectNames(item, id));
+  private void collectNames(Json value, String outerBase) {
+    String base = baseOf(value, outerBase);
+    if (base.length() > MAX_ID_LENGTH) {
+      badName = base;
+      return;
+    } else if (value.get("$ref").isString()) {
+      bases.put(value, base);
+    }
+    value.items().forEach(item -> collectNames(item, base));
     value
         .fields()
         .forEach(
             (keyword, member) -> {
               if (member.isString() && keyword.equals("$id")) {
-                name(member.text().replaceFirst("#$", ""), "", value, isId(member.text()));
+                // Before 2019-09, an anchor was an id with a fragment.
+                String anchor = member.text().replaceFirst("^[^#]*+(#$)?", "");
+                name(base + anchor, value, isId(base + anchor));
               } else if (member.isString()
                   && (keyword.equals("$anchor") || keyword.equals("$dynamicAnchor"))) {
-                name("#" + member.text(), id, value, member.text().matches("[A-Za-z_][\\w.-]*+"));
+                name(
+                    base + "#" + member.text(), value, member.text().matches("[A-Za-z_][\\w.-]*+"));
+              } else if (BY_NAME.contains(keyword)) {
+                member.fields().values().forEach(subschema -> collectNames(subschema, base));
               } else if (!DATA.contains(keyword)) {
-                collectNames(member, id);
+                collectNames(member, base);
               }
             });
   }
 
-  /** An anchor need be unique only within the schema whose id is {@code scope}. */
-  private void name(String name, String scope, Json subschema, boolean isValid) {
-    named.put(name, subschema);
-    Json other = scoped.put(scope + name, subschema);
-    if (!isValid || (other != null && !other.equals(subschema))) {
-      badName = name;
+  private void name(String uri, Json subschema, boolean isValid) {
+    boolean isAnchorOfRoot =
+        uri.contains("#") && subschema.equals(root); // Ajv finds no such anchor.
+    if (!isValid || (!isAnchorOfRoot && named.put(uri, subschema) != null)) {
+      badName = uri;
     }
   }
 
-  private static boolean isId(String text) {
-    return !text.matches("(?i)urn:[^:]*+");
+  private static String baseOf(Json schema, String outerBase) {
+    return resolve(outerBase, schema.get("$id").text().split("#", 2)[0]);
+  }
+
+  /** Resolves a URI that has no fragment. Text that is no URI stays as it is. */
+  private static String resolve(String base, String uri) {
+    try {
+      return uri.isEmpty() || base.isEmpty()
+          ? base + uri
+          : URI.create(base).resolve(uri).toString();
+    } catch (IllegalArgumentException notUri) {
+      return uri;
+    }
+  }
+
+  private static boolean isId(String uri) {
+    return !uri.matches("(?i)urn:[^:]*+|\\w++://[^/]*+/\\.\\./.*+");
   }
 }
