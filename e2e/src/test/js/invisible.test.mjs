@@ -253,6 +253,12 @@ test('no output schema fails the list for either official client, and a sound on
   await until(() => /"clash__t0" is listed without its outputSchema/.test(site.stderr));
 });
 
+test('the URL of one server waits for a list that is slow, as a direct connection does', async (t) => {
+  const site = new Site(t);
+  await site.serve({ slow: listing(site, 'slow', { tools: [{ name: 'late' }], listDelay: 7000 }, { lazy: true }) });
+  assert.deepEqual(await (await site.bare({ route: '/mcp/servers/slow' })).tools(), ['late']);
+});
+
 test('long names fit a limit and stay callable, and doctor names them and the schemas that models refuse', async (t) => {
   const site = new Site(t);
   const long = 'list_every_open_pull_request_of_a_whole_repository';

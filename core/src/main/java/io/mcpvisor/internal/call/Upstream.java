@@ -46,6 +46,9 @@ public interface Upstream {
    */
   boolean isBusyStarting(Duration within);
 
+  /** Returns whether the current process has answered its handshake. */
+  boolean hasAnsweredHandshake();
+
   /** Reads a list again if it may be stale. Completes when that has ended, or at once. */
   CompletableFuture<Void> freshen(ListKind kind);
 

@@ -84,31 +84,37 @@ final class CatalogHandler {
     }
     ServerView view = inbound.context().view();
     boolean searches = kind == ListKind.TOOLS && view.ranker() != null;
-    catalogWaiter.awaitList(
-        searches
-            ? view.servers().stream()
-                .filter(server -> server.definition().settings().has(Setting.LISTED_TOOLS))
-                .toList()
-            : view.servers(),
-        kind,
-        () -> {
-          if (!view.servers().stream().allMatch(server -> server.catalog().knows(kind))) {
-            inbound.context().session().noteIncompleteList(kind);
-          }
-          Outcome.Failed failure =
-              view instanceof SingleServerView single ? failureOfList(single.server(), kind) : null;
-          if (failure != null) {
-            inbound.finish(failure);
-          } else if (view instanceof SingleServerView
-              && !view.handshakeResult().offers(kind.capability())) {
-            inbound.refuse(
-                ErrorCode.METHOD_NOT_FOUND,
-                "Method not found: this server offers no " + kind.capability() + ".");
-          } else {
-            long size = searches ? 0 : view.entries(kind).stream().mapToLong(Json::size).sum();
-            succeedWhenRoom(inbound, size, 0, () -> page(inbound, kind));
-          }
-        });
+    Runnable answer = () -> answerList(inbound, kind, searches);
+    if (searches) {
+      catalogWaiter.awaitList(
+          view.servers().stream()
+              .filter(server -> server.definition().settings().has(Setting.LISTED_TOOLS))
+              .toList(),
+          kind,
+          answer);
+    } else {
+      catalogWaiter.awaitList(view, kind, answer);
+    }
+  }
+
+  private void answerList(InboundRequest inbound, ListKind kind, boolean searches) {
+    ServerView view = inbound.context().view();
+    if (!view.servers().stream().allMatch(server -> server.catalog().knows(kind))) {
+      inbound.context().session().noteIncompleteList(kind);
+    }
+    Outcome.Failed failure =
+        view instanceof SingleServerView single ? failureOfList(single.server(), kind) : null;
+    if (failure != null) {
+      inbound.finish(failure);
+    } else if (view instanceof SingleServerView
+        && !view.handshakeResult().offers(kind.capability())) {
+      inbound.refuse(
+          ErrorCode.METHOD_NOT_FOUND,
+          "Method not found: this server offers no " + kind.capability() + ".");
+    } else {
+      long size = searches ? 0 : view.entries(kind).stream().mapToLong(Json::size).sum();
+      succeedWhenRoom(inbound, size, 0, () -> page(inbound, kind));
+    }
   }
 
   /** Returns null unless there is no list to give, where an empty one would hide the cause. */

@@ -1,5 +1,6 @@
 package io.mcpvisor.internal.routing;
 
+import io.mcpvisor.ServerState;
 import io.mcpvisor.internal.call.Upstream;
 import io.mcpvisor.internal.catalog.Catalog;
 import io.mcpvisor.internal.concurrent.Clock;
@@ -19,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.function.ToLongBiFunction;
 
 /** Waits, for a limited time, for servers whose catalogs are not known yet. */
 public final class CatalogWaiter {
@@ -61,25 +63,52 @@ public final class CatalogWaiter {
 
   /** Runs {@code then} when each server's list is known and fresh, or the wait has timed out. */
   public void awaitList(List<Upstream> servers, ListKind kind, Runnable then) {
+    awaitList(servers, kind, FirstList::timeout, then);
+  }
+
+  /** Does the same for the servers of a view. A view of one server waits longer for its list. */
+  public void awaitList(ServerView view, ListKind kind, Runnable then) {
+    awaitList(
+        view.servers(),
+        kind,
+        view instanceof SingleServerView ? FirstList::timeoutAlone : FirstList::timeout,
+        then);
+  }
+
+  private void awaitList(
+      List<Upstream> servers,
+      ListKind kind,
+      ToLongBiFunction<FirstList, Upstream> timeout,
+      Runnable then) {
     CompletableFuture<?> fresh = freshen(servers, kind);
-    awaitKnown(
-        servers, catalog -> catalog.knows(kind), Long.MAX_VALUE, () -> awaitBriefly(fresh, then));
+    await(servers, catalog -> catalog.knows(kind), timeout, () -> awaitBriefly(fresh, then));
   }
 
   /** Runs {@code then} when each catalog passes the test, or after {@code atMost} milliseconds. */
   public void awaitKnown(
       List<Upstream> servers, Predicate<Catalog> isKnown, long atMost, Runnable then) {
+    await(servers, isKnown, (first, server) -> Math.min(atMost, first.timeout(server)), then);
+  }
+
+  private void await(
+      List<Upstream> servers,
+      Predicate<Catalog> isKnown,
+      ToLongBiFunction<FirstList, Upstream> timeout,
+      Runnable then) {
     Predicate<Upstream> isCurrent =
         server -> isKnown.test(server.catalog()) && !server.isChangingEra();
     Map<Upstream, LongSupplier> deadlines = new HashMap<>();
     for (Upstream server : servers) {
       if (!isCurrent.test(server)) {
+        if (server.status().state() == ServerState.IDLE) {
+          firstLists.remove(server); // The time that an earlier process took does not count.
+        }
         server.start();
         FirstList first =
             isKnown.test(server.catalog())
                 ? new FirstList()
                 : firstLists.computeIfAbsent(server, unused -> new FirstList());
-        deadlines.put(server, () -> first.since + Math.min(atMost, first.timeout(server)));
+        deadlines.put(server, () -> first.since + timeout.applyAsLong(first, server));
       }
     }
     new Wait(deadlines, isCurrent, then).checkAll();
@@ -141,6 +170,16 @@ public final class CatalogWaiter {
         extendedTo = Math.min(waited + HANDSHAKE_MILLIS, MAX_BUSY_MILLIS);
       }
       return Math.max(settings.millis(Setting.LIST_TIMEOUT), extendedTo);
+    }
+
+    /**
+     * A client that was connected directly would wait too, and no other server's list is held up.
+     */
+    long timeoutAlone(Upstream server) {
+      return server.hasAnsweredHandshake()
+              && !server.definition().settings().has(Setting.LIST_TIMEOUT)
+          ? MAX_BUSY_MILLIS
+          : timeout(server);
     }
   }
 

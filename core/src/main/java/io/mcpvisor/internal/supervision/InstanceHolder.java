@@ -118,4 +118,10 @@ final class InstanceHolder {
         && (instance.transport().hasUnreadInput()
             || instance.transport().millisSinceOutput() < within.toMillis());
   }
+
+  /** Returns whether there is a process that has answered its handshake. Thread-safe. */
+  boolean isInitialized() {
+    ServerInstance instance = current;
+    return instance != null && instance.isInitialized();
+  }
 }

@@ -78,7 +78,7 @@ final class ServerInstance implements JsonRpcConnection.Listener {
   private @Nullable Message earlyRootsChange;
 
   private @Nullable Long pid;
-  private @Nullable InitializedConnection initialized;
+  private volatile @Nullable InitializedConnection initialized;
   private @Nullable LivenessMonitor liveness;
   private boolean wasReady;
 

@@ -126,6 +126,11 @@ public final class Supervisor implements Upstream {
     return status().state() == ServerState.STARTING && lifecycle.gate.showsProgress(within);
   }
 
+  @Override
+  public boolean hasAnsweredHandshake() {
+    return lifecycle.instance.isInitialized();
+  }
+
   /** Delays the next start until another process is gone, so that there are never two copies. */
   public void startAfter(CompletableFuture<?> predecessorGone) {
     execute(lifecycle.gate::predecessorRuns);

@@ -52,6 +52,7 @@ public final class FakeUpstream implements Upstream {
   public Catalog catalog;
   public Status status;
   public boolean busyStarting;
+  public boolean answeredHandshake;
   public boolean changingEra;
   public boolean transparent;
   public final List<Message> notifications = new ArrayList<>();
@@ -121,6 +122,11 @@ public final class FakeUpstream implements Upstream {
   @Override
   public boolean isBusyStarting(Duration within) {
     return busyStarting;
+  }
+
+  @Override
+  public boolean hasAnsweredHandshake() {
+    return answeredHandshake;
   }
 
   @Override

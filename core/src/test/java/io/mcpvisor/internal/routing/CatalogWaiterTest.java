@@ -14,6 +14,8 @@ import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CatalogWaiterTest {
   private final FakeClock clock = new FakeClock();
@@ -94,5 +96,33 @@ class CatalogWaiterTest {
     call();
     clock.advance(60_000);
     assertThat(waited).isEqualTo(45_000);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true,true,20000", "true,false,5000", "false,true,5000"})
+  void aViewOfOneServerWaitsLongerOnceThatHasAnsweredItsHandshake(
+      boolean isAlone, boolean hasAnswered, long expected) {
+    Runnable note = () -> waited = clock.millis() - begunAt;
+    if (isAlone) {
+      waiter.awaitList(new SingleServerView("slow", () -> server), ListKind.TOOLS, note);
+    } else {
+      list();
+    }
+    clock.advance(4000);
+    server.answeredHandshake = hasAnswered;
+    clock.advance(60_000);
+    assertThat(waited).isEqualTo(expected);
+  }
+
+  @Test
+  void aServerThatHasBeenIdleIsWaitedForAgain() {
+    Status starting = server.status;
+    list();
+    clock.advance(60_000);
+    server.status = new Status("slow", ServerState.IDLE, Instant.EPOCH, null, 0, null, true, null);
+    list();
+    server.status = starting;
+    becomeReadyAfter(3000);
+    assertThat(waited).isEqualTo(63_000);
   }
 }
