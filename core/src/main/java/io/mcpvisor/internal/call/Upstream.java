@@ -41,8 +41,9 @@ public interface Upstream {
   CompletableFuture<Status> restart();
 
   /**
-   * Returns whether a first start shows that it is getting somewhere: it waits for its turn, has
-   * printed something within this time, or has not yet come to read its stdin.
+   * Returns whether a first start shows that it is getting somewhere: it waits for its turn or for
+   * another process to stop, has printed something within this time, or has not yet come to read
+   * its stdin.
    */
   boolean isBusyStarting(Duration within);
 

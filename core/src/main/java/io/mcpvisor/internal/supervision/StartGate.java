@@ -41,7 +41,10 @@ final class StartGate {
   private boolean needsTurns = true;
   private boolean hasSlot;
   private long begunAt;
-  private volatile boolean awaitingTurn;
+  private boolean awaitingTurn;
+
+  /** Whether the attempt has no process yet, because it waits for its turn or for a predecessor. */
+  private volatile boolean awaitingLaunch;
 
   StartGate(ServerContext context, StartQueue queue, InstanceHolder instance, Listener listener) {
     this.context = context;
@@ -58,6 +61,7 @@ final class StartGate {
   /** Begins an attempt. Its timeout counts from when it has its turn. */
   void beginAttempt() {
     attempting = true;
+    awaitingLaunch = true;
     awaitingTurn = needsTurns && !queue.requestTurn(turn);
     if (!awaitingTurn) {
       startTimers();
@@ -70,6 +74,7 @@ final class StartGate {
       queue.releaseTurn(turn);
     }
     attempting = false;
+    awaitingLaunch = false;
     needsTurns &= !isReady;
     awaitingTurn = false;
     deadline.clear();
@@ -87,15 +92,16 @@ final class StartGate {
     }
   }
 
-  /** Returns whether the attempt waits for its turn, or its process is busy. Thread-safe. */
+  /** Returns whether the attempt waits to launch, or its process is busy. Thread-safe. */
   boolean showsProgress(Duration within) {
-    return awaitingTurn || instance.isBusy(within);
+    return awaitingLaunch || instance.isBusy(within);
   }
 
   void launchIfDue() {
     if (attempting && instance.isEmpty() && !awaitingTurn && predecessors == 0) {
       hasSlot = hasSlot || queue.tryTakeSlot();
       if (hasSlot) {
+        awaitingLaunch = false;
         instance.launch();
       } else {
         refusal.scheduleIn(Duration.ZERO); // A direct call could recurse through the next attempt.

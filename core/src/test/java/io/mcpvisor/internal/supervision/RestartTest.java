@@ -248,6 +248,9 @@ class RestartTest extends SupervisorTestBase {
     call("write");
     clock.advance(10 * SECOND);
     assertThat(server.instances).isEmpty();
+    assertThat(supervisor.isBusyStarting(Duration.ofSeconds(5)))
+        .as("a list goes on waiting")
+        .isTrue();
     gone.complete(null);
     settle();
     assertThat(server.received("tools/call")).hasSize(1);
