@@ -1,7 +1,9 @@
 package io.mcpvisor.internal.vitals;
 
+import io.mcpvisor.internal.os.DescriptorBudget;
 import java.security.GeneralSecurityException;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.TimeZone;
 import javax.crypto.Cipher;
 import javax.net.ssl.SSLContext;
@@ -11,18 +13,34 @@ import javax.net.ssl.SSLContext;
  * descriptor is free at that moment. They take memory, so this is only for when few are left.
  */
 final class JdkPreloader {
+  /** A call that is made for the file that it loads. */
+  private interface FileLoad {
+    void load() throws GeneralSecurityException;
+  }
+
   private JdkPreloader() {}
 
-  @SuppressWarnings("ReturnValueIgnored") // Each call is made for the file that it loads.
-  static void load() {
-    TimeZone.getDefault();
-    TimeZone.getTimeZone("GMT");
-    ZoneId.getAvailableZoneIds();
-    try {
-      Cipher.getMaxAllowedKeyLength("AES");
-      SSLContext.getDefault();
-    } catch (GeneralSecurityException e) {
-      // A server that needs TLS meets the same failure, and reports it.
+  /** Returns false if it has stopped early, because no descriptor was to spare. */
+  @SuppressWarnings("ReturnValueIgnored")
+  static boolean load(DescriptorBudget descriptors) {
+    List<FileLoad> loads =
+        List.of(
+            TimeZone::getDefault,
+            () -> TimeZone.getTimeZone("GMT"),
+            ZoneId::getAvailableZoneIds,
+            () -> Cipher.getMaxAllowedKeyLength("AES"),
+            SSLContext::getDefault);
+    for (FileLoad each : loads) {
+      descriptors.count(); // With an old count, this would cause the failure that it is to prevent.
+      if (!descriptors.hasSpare()) {
+        return false;
+      }
+      try {
+        each.load();
+      } catch (GeneralSecurityException e) {
+        // A server that needs TLS meets the same failure, and reports it.
+      }
     }
+    return true;
   }
 }

@@ -106,7 +106,7 @@ public final class Vitals implements AutoCloseable {
   private void preloadIfScarce() {
     DescriptorBudget descriptors = DescriptorBudget.OF_PROCESS;
     if (descriptors.isScarce() && descriptors.hasSpare() && !preloaded.getAndSet(true)) {
-      DaemonThreads.startDeferrable("preload", JdkPreloader::load);
+      DaemonThreads.startDeferrable("preload", () -> preloaded.set(JdkPreloader.load(descriptors)));
     }
   }
 
