@@ -225,6 +225,7 @@ test('no output schema fails the list for either official client, and a sound on
   unsound.push(property({ $ref: '#/$defs/loop' }, { $defs: { loop: { $ref: '#/$defs/loop' } } }));
   unsound.push(property({ $ref: '#it' }, { $defs: { other: { $id: 'https://example.com/3', $defs: { it: { $anchor: 'it' } } } } }));
   unsound.push(property({ $ref: '#top' }, { $anchor: 'top' }), property({ $id: 'Twice' }, { $defs: { again: { $id: 'Twice' } } }));
+  unsound.push(property({ $ref: './it.json' }, { $defs: { it: { $id: './it.json' } } }), property({ $ref: '' }, { $id: '#top' }));
   const sound = [
     property({ $ref: '#/$defs/a~1b%20c' }, { $defs: { 'a/b c': { type: 'string' }, unused: { $ref: '#/none' } } }),
     property({ type: 'array', items: { $ref: '#' } }),
@@ -243,12 +244,13 @@ test('no output schema fails the list for either official client, and a sound on
     python: listing(site, 'python', { tools: tools([...foreign, recursive]) }),
     first: listing(site, 'first', identified('string')),
     clash: listing(site, 'clash', identified('number')),
+    long: listing(site, 'long', { tools: tools([property({ $id: 'x'.repeat(2049) })]) }),
   });
   const { AjvJsonSchemaValidator } = await import('@modelcontextprotocol/sdk/validation/ajv');
   [...unsound, ...foreign].forEach((schema) => assert.throws(() => new AjvJsonSchemaValidator().getValidator(schema), JSON.stringify(schema)));
   for (const [client, typed] of [[await site.client(), { type: 'object' }], [await site.newClient(), {}]]) {
     const kept = (await client.listTools()).tools.map(({ outputSchema }) => outputSchema);
-    assert.deepEqual(kept, [...unsound.map(() => undefined), ...sound, ...foreign.map(() => property({ type: 'string' })), { ...recursive, ...typed }, identified('string').tools[0].outputSchema, undefined]);
+    assert.deepEqual(kept, [...unsound.map(() => undefined), ...sound, ...foreign.map(() => property({ type: 'string' })), { ...recursive, ...typed }, identified('string').tools[0].outputSchema, undefined, undefined]);
   }
   await until(() => /"clash__t0" is listed without its outputSchema/.test(site.stderr));
 });
